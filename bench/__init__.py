@@ -1,0 +1,1 @@
+"""Times imrad beside its peers. `cargo xtask bench` runs it; docs/performance.md has the method."""

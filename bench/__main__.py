@@ -1,0 +1,23 @@
+import subprocess
+import sys
+from pathlib import Path
+
+from . import gpu, label, page, train
+from .work import THREADS, Work
+
+GROUPS = {"page": page.rows, "label": label.rows, "train": train.rows, "gpu": gpu.rows}
+
+
+def main() -> None:
+    file, folder, *names = sys.argv[1:]
+    if not set(names) <= GROUPS.keys():
+        sys.exit(f"the groups are {', '.join(GROUPS)}")
+    work = Work(Path(file), Path(folder))
+    cpu = subprocess.getoutput("grep -m1 'model name' /proc/cpuinfo").partition(": ")[2]
+    print(f"{cpu}, {THREADS} threads\n\n| Work | imrad | Peer | Ratio |\n| --- | ---: | ---: | ---: |")
+    for name in names or ["page", "label", "train"]:
+        for row in GROUPS[name](work):
+            print(row, flush=True)
+
+
+main()

@@ -1,0 +1,74 @@
+"""Each encoder shape in the three forms that are timed: transformers', int8 ONNX, and ours."""
+
+import contextlib
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from huggingface_hub import hf_hub_download
+from onnxruntime.quantization import quantize_dynamic
+from transformers import AutoModel, ElectraConfig, ElectraModel
+
+from .work import IMRAD, MINILM, Work
+
+# Embedding, hidden and feed-forward sizes, and heads. Speed does not depend on the weights, which are random.
+ELECTRA = {"ELECTRA-small": (128, 256, 1024, 4), "ELECTRA-base": (768, 768, 3072, 12)}
+INPUTS = ["input_ids", "attention_mask", "token_type_ids"]
+
+
+@dataclass
+class Encoder:
+    pretrained: str
+    onnx: Path
+    checkpoint: Path
+
+
+def encoder(work: Work, shape: str = "MiniLM") -> Encoder:
+    folder = work.folder / shape
+    made = Encoder(
+        MINILM if shape == "MiniLM" else str(folder), folder / "int8.onnx", folder / "int8.safetensors"
+    )
+    if not made.onnx.exists():
+        folder.mkdir(exist_ok=True)
+        if shape in ELECTRA:
+            save_electra(shape, folder)
+            export(made)
+        else:
+            shutil.copy(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"), made.onnx)
+    if not made.checkpoint.exists():
+        run, data = folder / "run", work.write_labelled(work.usual[:8])
+        shutil.rmtree(run, ignore_errors=True)
+        options = ["--encoder", made.pretrained, "--train", str(data), "--epochs", "1", "--device", "cpu"]
+        subprocess.run([IMRAD, "train", *options, "--out", run], check=True, capture_output=True)
+        subprocess.run([IMRAD, "quantize", run, "-o", made.checkpoint], check=True, capture_output=True)
+        shutil.rmtree(run)
+    return made
+
+
+def save_electra(shape: str, folder: Path) -> None:
+    embedding, hidden, inner, heads = ELECTRA[shape]
+    sizes = ElectraConfig(
+        embedding_size=embedding, hidden_size=hidden, intermediate_size=inner, num_attention_heads=heads
+    )
+    ElectraModel(sizes).save_pretrained(folder)
+    shutil.copy(hf_hub_download(MINILM, "tokenizer.json"), folder)
+
+
+def export(made: Encoder) -> None:
+    floats = made.onnx.with_name("f32.onnx")
+    ones = torch.ones(1, 16, dtype=torch.long)
+    with contextlib.redirect_stdout(sys.stderr):
+        torch.onnx.export(
+            AutoModel.from_pretrained(made.pretrained, attn_implementation="eager").eval(),
+            (),
+            floats,
+            kwargs={name: ones.clone() for name in INPUTS},
+            input_names=INPUTS,
+            dynamic_axes={name: {1: "tokens"} for name in INPUTS},
+            dynamo=False,
+        )
+    quantize_dynamic(floats, made.onnx)
+    floats.unlink()

@@ -1,0 +1,102 @@
+"""`imrad train` beside PyTorch."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from .encoders import encoder
+from .work import IMRAD, MINILM, THREADS, Abstract, Row, Work
+
+BATCH = 8
+ONLY_AVX2 = {
+    "IMRAD_SIMD": "avx2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+}
+
+
+@dataclass
+class Setting:
+    encoder: str = MINILM
+    bf16: bool = False
+    dropout: float = 0.1
+    gpu: bool = False
+    only_avx2: bool = False
+
+
+def rows(work: Work) -> Iterator[Row]:
+    flags = Path("/proc/cpuinfo").read_text().split()
+    has_bf16 = "avx512_bf16" in flags
+    for bf16 in [False, True] if has_bf16 else [False]:
+        for dropout in [0.1, 0.0]:
+            name = f"{'bf16' if bf16 else 'f32'}, dropout {dropout:g}"
+            yield from compare(
+                work, name, Setting(bf16=bf16, dropout=dropout), work.usual[:64], memory=dropout > 0
+            )
+    for length, count in [("short", 160), ("long", 16)]:
+        yield from compare(work, f"{length} abstracts", Setting(bf16=has_bf16), work.lengths[length][:count])
+    if "avx2" in flags:
+        yield from compare(work, "f32, both held to AVX2", Setting(only_avx2=True), work.usual[:24])
+    for shape, count in [("ELECTRA-small", 24), ("ELECTRA-base", 8)]:
+        yield from compare(
+            work, shape, Setting(encoder(work, shape).pretrained, has_bf16), work.usual[:count]
+        )
+
+
+def compare(
+    work: Work, name: str, setting: Setting, abstracts: list[Abstract], memory: bool = False
+) -> Iterator[Row]:
+    """The peer's time is that of its fastest way to batch, and its memory that of its leanest."""
+    environment = os.environ | (ONLY_AVX2 if setting.only_avx2 else {})
+    batches = [abstracts[start : start + BATCH] for start in range(0, len(abstracts), BATCH)]
+    steps = [[window for abstract in batch for window in abstract.windows] for batch in batches]
+    peers = []
+    for padding in ["none", "multiple", "batch"]:
+        job = asdict(setting) | {"steps": steps, "padding": padding, "threads": THREADS, "train": True}
+        peers.append(
+            measure(
+                [sys.executable, "-m", "bench.torch_peer", str(work.write_json("job.json", job))], environment
+            )
+        )
+
+    run = work.folder / "run"
+    shutil.rmtree(run, ignore_errors=True)
+    options = {
+        "encoder": setting.encoder,
+        "train": work.write_labelled(abstracts),
+        "epochs": 1,
+        "dropout": setting.dropout,
+        "precision": "bf16" if setting.bf16 else "f32",
+        "device": "wgpu" if setting.gpu else "cpu",
+        "out": run,
+    }
+    _, megabytes = measure(
+        [IMRAD, "train", *(f"--{key}={value}" for key, value in options.items())], environment
+    )
+    ours = json.loads((run / "outcome.json").read_text())["seconds"]
+    peer = min(float(seconds) for seconds, _ in peers)
+    yield Row(f"`imrad train`: {name}", 1000 * ours / len(abstracts), 1000 * peer / len(abstracts), "ms")
+    if memory:
+        yield Row(f"`imrad train`: {name}, peak memory", megabytes, min(peak for _, peak in peers), "MB")
+
+
+def measure(command: list[str], environment: dict[str, str]) -> tuple[str, float]:
+    """A command's output, and its peak memory in MB."""
+    # A child's peak starts from its parent's size, so a small process has to be the parent.
+    launcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print('|', resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", launcher, *command], env=environment, capture_output=True, text=True
+    )
+    if done.returncode != 0:
+        sys.exit(done.stderr)
+    output, _, kibibytes = done.stdout.rpartition("|")
+    return output, int(kibibytes) * 1024 / 1e6

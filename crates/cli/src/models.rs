@@ -1,0 +1,23 @@
+//! Finds the model that a verb is to use.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use imrad_model::{Device, Labeller};
+use imrad_trainer::{files, run};
+
+static ROLES: &[u8] = include_bytes!("../../../models/roles.safetensors");
+
+/// The model in a checkpoint or a run, or else the one that ships with imrad.
+pub fn labeller(path: Option<&Path>, device: &Device) -> Result<Labeller> {
+    let Some(path) = path else { return Ok(Labeller::load(ROLES, device)?) };
+    let path = run::model_path(path)?;
+    Labeller::load(&files::read(&path)?, device).with_context(|| format!("cannot load {}", path.display()))
+}
+
+/// Refuses an output that would replace an input.
+pub fn ensure_distinct<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    let clash = inputs.into_iter().any(|input| same_file::is_same_file(input, output).unwrap_or(false));
+    anyhow::ensure!(!clash, "{} is also an input; write to another file", output.display());
+    Ok(())
+}

@@ -1,0 +1,30 @@
+//! SIMD and threads over plain slices. All of the project's unsafe code is here.
+//!
+//! Activations are row-major `[tokens, width]` matrices. No result depends on the number of threads,
+//! and no row's result depends on the other sequences in its batch.
+#![allow(unsafe_code)]
+
+#[macro_use]
+mod simd;
+
+pub mod adamw;
+pub mod attention;
+mod dropout;
+mod gelu;
+pub mod gru;
+pub mod int8;
+pub mod linear;
+mod matrix;
+pub mod norm;
+mod panels;
+mod product;
+pub mod rows;
+mod softmax;
+mod threads;
+mod tile;
+
+pub use dropout::{Dropout, mix};
+pub use matrix::Matrix;
+pub use product::Precision;
+pub use simd::instruction_set;
+pub use threads::on_this_thread;

@@ -1,0 +1,110 @@
+//! Borrowed matrices.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+/// A view of a matrix, stored by rows or (once transposed) by columns.
+#[derive(Clone, Copy)]
+pub struct Matrix<'a> {
+    pub(crate) values: &'a [f32],
+    pub rows: usize,
+    pub columns: usize,
+    /// From one stored row to the next.
+    pub(crate) stride: usize,
+    pub(crate) transposed: bool,
+}
+
+impl<'a> Matrix<'a> {
+    /// Views `values` as rows of `columns` values.
+    pub fn new(values: &'a [f32], columns: usize) -> Self {
+        assert!(
+            columns > 0 && values.len().is_multiple_of(columns),
+            "{} values in rows of {columns}",
+            values.len()
+        );
+        Self { values, rows: values.len() / columns, columns, stride: columns, transposed: false }
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(&self, row: usize) -> &'a [f32] {
+        assert!(!self.transposed && row < self.rows);
+        &self.values[row * self.stride..][..self.columns]
+    }
+
+    pub(crate) fn transpose(self) -> Self {
+        Self { rows: self.columns, columns: self.rows, transposed: !self.transposed, ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn slice_rows(self, rows: Range<usize>) -> Self {
+        assert!(rows.start <= rows.end && rows.end <= self.rows);
+        let start = rows.start * if self.transposed { 1 } else { self.stride };
+        Self { values: &self.values[start.min(self.values.len())..], rows: rows.len(), ..self }
+    }
+
+    pub(crate) fn slice_columns(self, columns: Range<usize>) -> Self {
+        self.transpose().slice_rows(columns).transpose()
+    }
+}
+
+/// A row-major matrix to write to. Unlike a slice, it splits by columns as well as by rows.
+pub(crate) struct MatrixMut<'a> {
+    start: *mut f32,
+    rows: usize,
+    columns: usize,
+    stride: usize,
+    borrow: PhantomData<&'a mut [f32]>,
+}
+
+// SAFETY: a view is the only way to its elements, as `&mut [f32]` is.
+unsafe impl Send for MatrixMut<'_> {}
+
+impl<'a> MatrixMut<'a> {
+    /// Views `values` as `rows` rows.
+    pub fn new(values: &'a mut [f32], rows: usize) -> Self {
+        let columns = values.len().checked_div(rows).unwrap_or(0);
+        Self { start: values.as_mut_ptr(), rows, columns, stride: columns, borrow: PhantomData }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    #[inline(always)]
+    pub fn row(&mut self, row: usize) -> &mut [f32] {
+        assert!(row < self.rows);
+        // SAFETY: the row lies within the view, which is borrowed for as long as the slice lives.
+        unsafe { std::slice::from_raw_parts_mut(self.start.add(row * self.stride), self.columns) }
+    }
+
+    pub fn reborrow(&mut self) -> MatrixMut<'_> {
+        MatrixMut { ..*self }
+    }
+
+    /// Splits off the first `count` rows.
+    pub fn take_rows(&mut self, count: usize) -> Self {
+        assert!(count <= self.rows);
+        let taken = Self { rows: count, ..*self };
+        self.start = self.start.wrapping_add(count * self.stride);
+        self.rows -= count;
+        taken
+    }
+
+    /// Splits off the first `count` columns.
+    pub fn take_columns(&mut self, count: usize) -> Self {
+        assert!(count <= self.columns);
+        let taken = Self { columns: count, ..*self };
+        self.start = self.start.wrapping_add(count);
+        self.columns -= count;
+        taken
+    }
+
+    /// The first element and the distance between rows.
+    pub fn raw(&mut self) -> (*mut f32, usize) {
+        (self.start, self.stride)
+    }
+}

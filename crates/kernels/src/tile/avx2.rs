@@ -1,0 +1,34 @@
+//! Tiles for AVX2.
+
+use std::arch::x86_64::*;
+
+use rten_simd::isa::Avx2Isa;
+
+use super::{Job, Tile, Tiles, Word, run, run_float};
+
+pub fn tiles() -> Tiles {
+    Tiles {
+        float: Tile { word: Word::F32, width: 16, run: float },
+        bf16: None,
+        integer: Tile { word: Word::I8x4, width: 16, run: integer },
+    }
+}
+
+fn isa() -> Avx2Isa {
+    Avx2Isa::new().expect("chosen for this CPU")
+}
+
+#[target_feature(enable = "avx2,fma")]
+unsafe fn float(job: &Job) {
+    unsafe { run_float::<_, 6, 2>(isa(), job) }
+}
+
+#[target_feature(enable = "avx2,fma")]
+unsafe fn integer(job: &Job) {
+    unsafe {
+        run::<_, 4, 2, true>(isa(), job, |sums, left, right| {
+            let pairs = _mm256_maddubs_epi16(left.0, right.0);
+            _mm256_add_epi32(sums.0, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1))).into()
+        });
+    }
+}

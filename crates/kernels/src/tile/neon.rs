@@ -1,0 +1,51 @@
+//! Tiles for NEON, with the 8-bit dot product where the CPU has it.
+
+use std::arch::aarch64::*;
+use std::arch::{asm, is_aarch64_feature_detected};
+
+use rten_simd::isa::ArmNeonIsa;
+
+use super::{Job, Tile, Tiles, Word, run, run_float};
+
+pub fn tiles() -> Tiles {
+    let run = if is_aarch64_feature_detected!("dotprod") { integer } else { integer_without_dot };
+    Tiles {
+        float: Tile { word: Word::F32, width: 16, run: float },
+        bf16: None,
+        integer: Tile { word: Word::I8x4, width: 16, run },
+    }
+}
+
+fn isa() -> ArmNeonIsa {
+    ArmNeonIsa::new().expect("chosen for this CPU")
+}
+
+unsafe fn float(job: &Job) {
+    unsafe { run_float::<_, 6, 4>(isa(), job) }
+}
+
+#[target_feature(enable = "dotprod")]
+unsafe fn integer(job: &Job) {
+    unsafe {
+        run::<_, 6, 4, true>(isa(), job, |mut sums, left, right| {
+            // Stable Rust has no intrinsic for this instruction.
+            asm!(
+                "sdot {:v}.4s, {:v}.16b, {:v}.16b",
+                inout(vreg) sums, in(vreg) left, in(vreg) right,
+                options(pure, nomem, nostack),
+            );
+            sums
+        });
+    }
+}
+
+unsafe fn integer_without_dot(job: &Job) {
+    unsafe {
+        run::<_, 4, 4, true>(isa(), job, |sums, left, right| {
+            let (left, right) = (vreinterpretq_s8_s32(left), vreinterpretq_s8_s32(right));
+            let pairs =
+                vpaddq_s16(vmull_s8(vget_low_s8(left), vget_low_s8(right)), vmull_high_s8(left, right));
+            vpadalq_s16(sums, pairs)
+        });
+    }
+}

@@ -1,0 +1,23 @@
+use crate::checkpoint::FORMAT_VERSION;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("this is not an imrad checkpoint: {0}")]
+    NotACheckpoint(&'static str),
+    #[error("the checkpoint is truncated: it stops after {0} bytes; copy or download it again")]
+    Truncated(usize),
+    #[error("the checkpoint is damaged: {0}")]
+    Damaged(String),
+    #[error(
+        "the checkpoint is from a newer imrad: it has format version {0}, and this imrad reads up to \
+         {FORMAT_VERSION}; update imrad"
+    )]
+    Newer(u64),
+    /// The weights, config or tokenizer do not make a model that we can run.
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("the tokenizer failed: {0}")]
+    Tokenizer(String),
+    #[error("the device failed: {0}")]
+    Device(String),
+}

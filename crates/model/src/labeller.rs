@@ -1,0 +1,135 @@
+//! From pasted text to labelled sentences.
+
+use burn::tensor::{Device, Tensor};
+use imrad_records::{LONGEST_ABSTRACT, Labelling, Sentence, Source};
+use imrad_text::{Role, Roles, language};
+
+use crate::checkpoint::{Checkpoint, Description};
+use crate::encoder::Pass;
+use crate::roles::{Document, RoleModel};
+use crate::tensors::Loader;
+use crate::{Error, Tokenizer, ops};
+
+/// A loaded checkpoint. Threads can share one.
+pub struct Labeller {
+    model: RoleModel,
+    tokenizer: Tokenizer,
+    description: Description,
+    /// What each label means to a heading, if the labels are the usual roles.
+    roles: Option<Vec<Role>>,
+    windows_at_once: usize,
+}
+
+impl Labeller {
+    /// Loads the bytes of a checkpoint. `Device::flex()` is the CPU.
+    pub fn load(checkpoint: &[u8], device: &Device) -> Result<Self, Error> {
+        let Checkpoint { description, tensors } = Checkpoint::read(checkpoint)?;
+        let roles: Option<Vec<Role>> =
+            description.labels.iter().map(|label| Role::from_name(label)).collect();
+        Ok(Self {
+            model: RoleModel::load_with_head_on_cpu(&Loader::new(&tensors, device), &description)?,
+            tokenizer: Tokenizer::new(&description.tokenizer, description.config.encoder.vocab_size)?,
+            roles: roles
+                .filter(|roles| Role::ALL.iter().all(|role| *role == Role::Other || roles.contains(role))),
+            // A CPU wants its activations in the cache, and a GPU wants one read-back.
+            windows_at_once: if ops::is_cpu(device) { 1 } else { 8 },
+            description,
+        })
+    }
+
+    /// The roles that the model knows.
+    pub fn labels(&self) -> &[String] {
+        &self.description.labels
+    }
+
+    /// Splits one abstract into sentences and labels them. Text that cannot be labelled gets a warning.
+    pub fn label(&self, text: &str) -> Result<Labelling, Error> {
+        pollster::block_on(self.label_async(text))
+    }
+
+    /// [`Self::label`] for a browser, which cannot block while a GPU works.
+    pub async fn label_async(&self, text: &str) -> Result<Labelling, Error> {
+        if text.len() > LONGEST_ABSTRACT && text.chars().count() > LONGEST_ABSTRACT {
+            return Ok(Labelling::warning(format!(
+                "The text is over the limit of {LONGEST_ABSTRACT} characters."
+            )));
+        }
+        let found = imrad_text::sentences(text);
+        let mut sentences = unlabelled(text, &found);
+        let words = Vec::from_iter(sentences.iter().map(|sentence| sentence.text.as_str()));
+        if let Err(mismatch) = language::check(&words.join(" "), self.description.config.language.as_deref())
+        {
+            return Ok(Labelling { sentences, warning: Some(mismatch.to_string()) });
+        }
+        let logits = self.logits(&words).await?;
+        for ((sentence, found), logits) in
+            sentences.iter_mut().zip(&found).zip(logits.chunks(self.labels().len()))
+        {
+            self.decide(sentence, logits, found.roles);
+        }
+        Ok(Labelling { sentences, warning: None })
+    }
+
+    /// The calibrated logits of sentences that are already split, as rows of `[sentences, labels]`.
+    pub async fn logits(&self, sentences: &[&str]) -> Result<Vec<f32>, Error> {
+        if sentences.is_empty() {
+            return Ok(Vec::new());
+        }
+        let window = self.description.config.encoder.max_position_embeddings;
+        let document = Document::new(sentences.iter().copied(), &self.tokenizer, window)?;
+        let pass = Pass::default();
+        let mut pieces = Vec::new();
+        for windows in document.windows().chunks(self.windows_at_once) {
+            let vectors = self.model.pieces(&Vec::from_iter(windows), &pass).into_data_async().await;
+            pieces.push(Tensor::from_data(
+                vectors.map_err(|error| Error::Device(error.to_string()))?,
+                &Device::flex(),
+            ));
+        }
+        let logits = self.model.logits(Tensor::cat(pieces, 0), &[&document], &pass).into_data();
+        let logits: Vec<f32> =
+            logits.iter::<f32>().map(|logit| logit / self.description.calibration.temperature).collect();
+        if !logits.iter().all(|logit| logit.is_finite()) {
+            return Err(Error::Device("the model's output is not a number".into()));
+        }
+        Ok(logits)
+    }
+
+    /// Picks the likeliest of the labels that the author's heading allows.
+    fn decide(&self, sentence: &mut Sentence, logits: &[f32], heading: Roles) {
+        let allowed = self.roles.iter().flatten().map(|&role| heading.contains(role));
+        let mut candidates: Vec<usize> =
+            allowed.enumerate().filter_map(|(label, allowed)| allowed.then_some(label)).collect();
+        if candidates.is_empty() {
+            candidates.extend(0..logits.len());
+        } else {
+            sentence.source = Source::Heading;
+        }
+        let best = *candidates
+            .iter()
+            .max_by(|&&a, &&b| logits[a].total_cmp(&logits[b]))
+            .expect("a model has labels");
+        let odds: f32 = candidates.iter().map(|&label| (logits[label] - logits[best]).exp()).sum();
+        sentence.role = Some(self.labels()[best].clone());
+        sentence.confidence = Some((1e4 / odds).round() / 1e4);
+    }
+}
+
+/// The sentences with offsets in code points, and no roles yet.
+fn unlabelled(text: &str, found: &[imrad_text::Sentence]) -> Vec<Sentence> {
+    let (mut byte, mut point) = (0, 0);
+    let mut point_at = |offset: usize| {
+        point += text[byte..offset].chars().count();
+        byte = offset;
+        point
+    };
+    let sentence = |found: &imrad_text::Sentence| Sentence {
+        start: point_at(found.span.start),
+        end: point_at(found.span.end),
+        text: text[found.span.clone()].into(),
+        role: None,
+        confidence: None,
+        source: Source::Model,
+    };
+    found.iter().map(sentence).collect()
+}

@@ -1,0 +1,34 @@
+//! ELECTRA, its heads, the checkpoint, and the [`Labeller`] that the page and the CLI both call.
+//!
+//! The model is written once, on burn, and knows nothing of files, the terminal or the DOM.
+//!
+//! ```
+//! use imrad_model::{Device, Labeller};
+//!
+//! # std::env::set_current_dir("../..")?;
+//! let checkpoint = std::fs::read("models/roles.safetensors")?;
+//! let labeller = Labeller::load(&checkpoint, &Device::flex())?;
+//! let labelling = labeller.label("We randomised 80 adults to yoga or rest. Pain fell by 30% with yoga.")?;
+//! for sentence in &labelling.sentences {
+//!     println!("{:?}: {}", sentence.role, sentence.text);
+//! }
+//! # assert_eq!(labelling.sentences[1].role.as_deref(), Some("results"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+pub mod checkpoint;
+pub mod encoder;
+mod error;
+mod labeller;
+mod layers;
+pub mod ops;
+pub mod pretrained;
+pub mod roles;
+pub mod tensors;
+mod tokenizer;
+
+pub use burn::tensor::Device;
+pub use error::Error;
+pub use imrad_kernels::{Precision, instruction_set, on_this_thread};
+pub use labeller::Labeller;
+pub use tokenizer::Tokenizer;

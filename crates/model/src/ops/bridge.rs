@@ -1,0 +1,131 @@
+//! Lets a function over slices act as an operation of burn's CPU backend, gradients included.
+
+use burn::backend::flex::FlexTensor;
+use burn::backend::{DispatchDevice, DispatchTensor, Flex, TensorMetadata};
+use burn::tensor::{Device, Shape, Tensor, TensorData};
+use imrad_kernels::Matrix;
+
+/// Whether `device` is the CPU, with or without autodiff. Known at compile time if nothing else is built in.
+#[inline]
+pub fn is_cpu(device: &Device) -> bool {
+    !cfg!(feature = "wgpu")
+        || matches!(device.clone().without_autodiff().as_dispatch(), DispatchDevice::Flex(_))
+}
+
+/// The values of a CPU tensor, in order. Clones share them.
+#[derive(Clone)]
+pub struct Host(FlexTensor);
+
+impl Host {
+    /// Takes a CPU tensor that is outside autodiff.
+    pub fn new<const D: usize>(tensor: Tensor<D>) -> Self {
+        Self::contiguous(tensor.try_into_primitive::<Flex>().expect("a CPU tensor"))
+    }
+
+    fn contiguous(tensor: FlexTensor) -> Self {
+        let whole =
+            tensor.as_slice::<f32>().is_some_and(|values| values.len() == tensor.storage::<f32>().len());
+        Self(if whole { tensor } else { FlexTensor::from_data(tensor.into_data()) })
+    }
+
+    pub(super) fn from_rows(values: Vec<f32>, columns: usize) -> Self {
+        let rows = values.len() / columns;
+        Self(FlexTensor::from_data(TensorData::new(values, [rows, columns])))
+    }
+
+    pub fn into_tensor<const D: usize>(self) -> Tensor<D> {
+        Tensor::from_primitive::<Flex>(self.0)
+    }
+
+    pub fn values(&self) -> &[f32] {
+        self.0.storage()
+    }
+
+    /// Copies the values first if another tensor shares them.
+    pub fn values_mut(&mut self) -> &mut [f32] {
+        self.0.storage_mut()
+    }
+
+    pub(super) fn matrix(&self) -> Matrix<'_> {
+        let shape: Shape = self.0.shape();
+        Matrix::new(self.values(), shape[shape.num_dims() - 1])
+    }
+}
+
+impl From<Vec<f32>> for Host {
+    fn from(values: Vec<f32>) -> Self {
+        Self::from_rows(values, 1)
+    }
+}
+
+/// Runs `forward(inputs, is_tracked)`, which returns its output and its backward pass. That turns
+/// the output's gradient into each input's, in any shape.
+pub(super) fn apply<const N: usize, Backward>(
+    inputs: [DispatchTensor; N],
+    forward: impl FnOnce([Host; N], bool) -> (Host, Backward),
+) -> Tensor<2>
+where
+    Backward: FnOnce(Matrix) -> [Host; N] + Send + 'static,
+{
+    // The rank is only a label here: the primitive keeps its shape.
+    let inputs = inputs.map(Tensor::<2>::from_dispatch);
+    #[cfg(feature = "train")]
+    if inputs.iter().any(Tensor::is_autodiff) {
+        return tracked::apply(inputs, forward);
+    }
+    forward(inputs.map(Host::new), false).0.into_tensor()
+}
+
+#[cfg(feature = "train")]
+mod tracked {
+    use burn::backend::Autodiff;
+    use burn::backend::autodiff::checkpoint::base::Checkpointer;
+    use burn::backend::autodiff::checkpoint::strategy::NoCheckpointing;
+    use burn::backend::autodiff::grads::Gradients;
+    use burn::backend::autodiff::ops::{Backward, Ops};
+
+    use super::*;
+
+    struct Step<F, const N: usize> {
+        backward: F,
+        shapes: [Shape; N],
+    }
+
+    impl<F, const N: usize> std::fmt::Debug for Step<F, N> {
+        fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+            f.write_str(std::any::type_name::<F>())
+        }
+    }
+
+    impl<F: FnOnce(Matrix) -> [Host; N] + Send + 'static, const N: usize> Backward<Flex, N> for Step<F, N> {
+        type State = ();
+
+        fn backward(self, ops: Ops<(), N>, grads: &mut Gradients, _: &mut Checkpointer) {
+            let gradients = (self.backward)(Host::contiguous(grads.consume::<Flex>(&ops.node)).matrix());
+            for ((parent, gradient), shape) in ops.parents.into_iter().zip(gradients).zip(self.shapes) {
+                if let Some(parent) = parent {
+                    grads.register::<Flex>(parent.id, gradient.0.reshape(shape));
+                }
+            }
+        }
+    }
+
+    pub fn apply<const N: usize, F>(
+        inputs: [Tensor<2>; N],
+        forward: impl FnOnce([Host; N], bool) -> (Host, F),
+    ) -> Tensor<2>
+    where
+        F: FnOnce(Matrix) -> [Host; N] + Send + 'static,
+    {
+        let inputs = inputs
+            .map(|input| input.autodiff().try_into_primitive::<Autodiff<Flex>>().expect("a CPU tensor"));
+        let is_tracked = inputs.iter().any(|input| input.is_tracked());
+        let nodes = inputs.each_ref().map(|input| input.node());
+        let shapes = inputs.each_ref().map(|input| input.primitive().shape());
+        let (output, backward) =
+            forward(inputs.map(|input| Host::contiguous(input.into_primitive())), is_tracked);
+        let output =
+            Step { backward, shapes }.prepare::<NoCheckpointing>(nodes).compute_bound().stateless(output.0);
+        Tensor::from_primitive::<Autodiff<Flex>>(output)
+    }
+}

@@ -1,0 +1,100 @@
+//! The operations on the CPU. Each backward pass holds on to what it needs and no more.
+
+use std::ops::Range;
+
+use burn::tensor::Tensor;
+use imrad_kernels::attention::Attention;
+use imrad_kernels::norm::Norm;
+use imrad_kernels::{Dropout, Matrix, Precision, gru, int8, linear, norm, rows};
+
+use super::bridge::{Host, apply};
+
+pub fn linear(
+    x: Tensor<2>,
+    weight: Tensor<2>,
+    bias: Tensor<1>,
+    gelu: bool,
+    precision: Precision,
+) -> Tensor<2> {
+    apply([x.into_dispatch(), weight.into_dispatch(), bias.into_dispatch()], |[x, weight, bias], _| {
+        let (out, mut slopes) = if gelu {
+            let [out, slopes] = linear::forward_gelu(x.matrix(), weight.matrix(), bias.values(), precision);
+            (out, Some(slopes))
+        } else {
+            (linear::forward(x.matrix(), weight.matrix(), bias.values(), precision), None)
+        };
+        (Host::from_rows(out, bias.values().len()), move |gradient: Matrix| {
+            linear::backward(x.matrix(), weight.matrix(), slopes.as_deref_mut(), gradient, precision)
+                .map(Host::from)
+        })
+    })
+}
+
+/// [`super::linear`] with int8 weights. It runs only on the CPU, and has no gradient.
+pub fn linear_int8(x: Tensor<2>, weight: &int8::Weights, bias: Tensor<1>, gelu: bool) -> Tensor<2> {
+    let out = weight.linear(Host::new(x).matrix(), Host::new(bias).values(), gelu);
+    Host::from_rows(out, weight.outputs()).into_tensor()
+}
+
+pub fn attention(qkv: Tensor<2>, lengths: &[usize], settings: Attention) -> Tensor<2> {
+    let lengths = lengths.to_vec();
+    apply([qkv.into_dispatch()], |[qkv], _| {
+        let out = Host::from_rows(settings.forward(qkv.matrix(), &lengths), qkv.matrix().columns / 3);
+        (out, move |gradient: Matrix| [settings.backward(qkv.matrix(), &lengths, gradient).into()])
+    })
+}
+
+pub fn add_norm(
+    x: Tensor<2>,
+    residual: Tensor<2>,
+    weight: Tensor<1>,
+    bias: Tensor<1>,
+    epsilon: f32,
+) -> Tensor<2> {
+    let inputs = [x.into_dispatch(), residual.into_dispatch(), weight.into_dispatch(), bias.into_dispatch()];
+    apply(inputs, |[x, residual, weight, bias], tracked| {
+        let norm = Norm { weight: weight.values(), bias: bias.values(), epsilon };
+        let (out, saved) = norm.forward(x.matrix(), residual.matrix(), tracked);
+        (Host::from_rows(out, x.matrix().columns), move |gradient: Matrix| {
+            let [x, weight, bias] = norm::backward(weight.values(), &saved, gradient).map(Host::from);
+            [x.clone(), x, weight, bias]
+        })
+    })
+}
+
+pub fn maximum(x: Tensor<2>, spans: &[Range<usize>]) -> Tensor<2> {
+    let spans = spans.to_vec();
+    apply([x.into_dispatch()], |[x], _| {
+        let out = Host::from_rows(rows::maximum(x.matrix(), &spans), x.matrix().columns);
+        (out, move |gradient: Matrix| [rows::maximum_backward(x.matrix(), &spans, gradient).into()])
+    })
+}
+
+pub fn bi_gru(inputs: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, lengths: &[usize]) -> Tensor<2> {
+    let lengths = lengths.to_vec();
+    apply(
+        [inputs.into_dispatch(), weight.into_dispatch(), bias.into_dispatch()],
+        |[inputs, weight, bias], _| {
+            let (states, saved) = gru::forward(inputs.matrix(), weight.matrix(), bias.values(), &lengths);
+            (Host::from_rows(states, 2 * weight.matrix().columns), move |gradient: Matrix| {
+                gru::backward(weight.matrix(), &saved, &lengths, gradient).map(Host::from)
+            })
+        },
+    )
+}
+
+pub fn lookup(table: Tensor<2>, ids: &[u32]) -> Tensor<2> {
+    let ids = ids.to_vec();
+    apply([table.into_dispatch()], |[table], _| {
+        let Matrix { rows, columns, .. } = table.matrix();
+        let out = Host::from_rows(rows::lookup(table.matrix(), &ids), columns);
+        (out, move |gradient: Matrix| [rows::lookup_backward(rows, &ids, gradient).into()])
+    })
+}
+
+pub fn dropout(x: Tensor<2>, dropout: Dropout) -> Tensor<2> {
+    apply([x.into_dispatch()], |[x], _| {
+        let out = Host::from_rows(dropout.apply(x.matrix()), x.matrix().columns);
+        (out, move |gradient: Matrix| [dropout.apply(gradient).into()])
+    })
+}

@@ -1,0 +1,82 @@
+//! ELECTRA and BERT encoders as Hugging Face's transformers saves them.
+
+use serde_json::Value;
+
+use crate::Error;
+use crate::encoder::EncoderConfig;
+use crate::tensors::{Stored, Tensors};
+
+/// Our module, and the modules of theirs whose rows it stacks.
+const EMBEDDINGS: [(&str, &[&str]); 5] = [
+    ("words", &["embeddings.word_embeddings"]),
+    ("positions", &["embeddings.position_embeddings"]),
+    ("types", &["embeddings.token_type_embeddings"]),
+    ("embedding_norm", &["embeddings.LayerNorm"]),
+    ("projection", &["embeddings_project"]),
+];
+const LAYER: [(&str, &[&str]); 6] = [
+    ("qkv", &["attention.self.query", "attention.self.key", "attention.self.value"]),
+    ("attention_output", &["attention.output.dense"]),
+    ("attention_norm", &["attention.output.LayerNorm"]),
+    ("intermediate", &["intermediate.dense"]),
+    ("output", &["output.dense"]),
+    ("output_norm", &["output.LayerNorm"]),
+];
+
+/// Reads a `config.json`, and refuses what our encoder would compute differently.
+pub fn config(json: &[u8]) -> Result<EncoderConfig, Error> {
+    let unreadable = |error| Error::Unsupported(format!("config.json is unreadable: {error}"));
+    let mut fields: serde_json::Map<String, Value> = serde_json::from_slice(json).map_err(unreadable)?;
+    for (key, supported) in [
+        ("model_type", &["electra", "bert"][..]),
+        ("hidden_act", &["gelu"]),
+        ("position_embedding_type", &["absolute"]),
+    ] {
+        if let Some(value) =
+            fields.get(key).and_then(Value::as_str).filter(|value| !supported.contains(value))
+        {
+            let supported = supported.join(" or ");
+            return Err(Error::Unsupported(format!(
+                "the encoder's {key} is {value}, and imrad supports only {supported}"
+            )));
+        }
+    }
+    let hidden = fields.get("hidden_size").cloned().unwrap_or_default();
+    fields.entry("embedding_size").or_insert(hidden);
+    fields.entry("layer_norm_eps").or_insert(1e-12.into());
+    serde_json::from_value(fields.into()).map_err(unreadable)
+}
+
+/// The encoder's tensors under our names, below `encoder.`. Poolers and heads are left behind.
+pub fn import<'a>(theirs: Tensors<'a>, config: &EncoderConfig) -> Tensors<'a> {
+    let plain_name = |name: String| {
+        let name = name.strip_prefix("electra.").or(name.strip_prefix("bert.")).unwrap_or(&name);
+        name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
+    };
+    let mut theirs = Tensors(theirs.0.into_iter().map(|(name, stored)| (plain_name(name), stored)).collect());
+    let mut ours = Tensors::default();
+    let mut rename = |our_prefix: &str, their_prefix: &str, modules: &[(&str, &[&str])]| {
+        for (module, parts) in modules {
+            for kind in ["weight", "bias"] {
+                let parts = parts.iter().map(|part| theirs.0.remove(&format!("{their_prefix}{part}.{kind}")));
+                let stacked =
+                    parts.collect::<Option<Vec<_>>>().and_then(|parts| parts.into_iter().reduce(stack));
+                ours.0.extend(stacked.map(|stored| (format!("encoder.{our_prefix}{module}.{kind}"), stored)));
+            }
+        }
+    };
+    rename("", "", &EMBEDDINGS);
+    for layer in 0..config.num_hidden_layers {
+        rename(&format!("layers.{layer}."), &format!("encoder.layer.{layer}."), &LAYER);
+    }
+    ours
+}
+
+/// Parts that do not fit give `top` alone, which the loader then refuses by its shape.
+fn stack<'a>(mut top: Stored<'a>, bottom: Stored) -> Stored<'a> {
+    if top.dtype == bottom.dtype && !top.shape.is_empty() && top.shape.get(1..) == bottom.shape.get(1..) {
+        top.shape[0] += bottom.shape[0];
+        top.bytes.to_mut().extend_from_slice(&bottom.bytes);
+    }
+    top
+}

@@ -1,0 +1,9 @@
+//! Records in, labelled records out.
+//!
+//! [`read`] tells the format from the content. Each format, in or out, is one file.
+
+pub mod read;
+mod record;
+pub mod write;
+
+pub use record::{LONGEST_ABSTRACT, LabelledRecord, Labelling, Record, Sentence, Source};

@@ -1,0 +1,77 @@
+//! What is read, and what labelling adds to it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// The most characters in one abstract. Real ones have a few thousand.
+pub const LONGEST_ABSTRACT: usize = 1_000_000;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Record {
+    pub id: Option<String>,
+    pub title: Option<String>,
+    #[serde(rename = "abstract")]
+    pub text: Option<String>,
+    /// The input's other fields, which go through to the output.
+    #[serde(flatten)]
+    pub rest: Map<String, Value>,
+}
+
+/// Who gave a sentence its role.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Source {
+    Model,
+    Heading,
+    User,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sentence {
+    /// Offsets into the abstract, in Unicode code points.
+    pub start: usize,
+    pub end: usize,
+    pub text: String,
+    /// Missing when the abstract has a warning.
+    pub role: Option<String>,
+    pub confidence: Option<f32>,
+    pub source: Source,
+}
+
+impl Sentence {
+    /// Whether the role is wrong often enough that a reader should be told.
+    pub fn is_doubtful(&self) -> bool {
+        self.confidence.is_some_and(|confidence| confidence < 0.7)
+    }
+}
+
+/// The roles of one abstract's sentences.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Labelling {
+    pub sentences: Vec<Sentence>,
+    /// Why the sentences have no roles.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
+}
+
+impl Labelling {
+    pub fn warning(warning: impl ToString) -> Self {
+        Self { sentences: Vec::new(), warning: Some(warning.to_string()) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct LabelledRecord {
+    #[serde(flatten)]
+    pub record: Record,
+    #[serde(flatten)]
+    pub labelling: Labelling,
+}
+
+impl LabelledRecord {
+    /// Replaces any labels that `record` came with.
+    pub fn new(mut record: Record, labelling: Labelling) -> Self {
+        record.rest.retain(|key, _| key != "sentences" && key != "warning");
+        Self { record, labelling }
+    }
+}

@@ -1,0 +1,44 @@
+//! JSONL with an abstract on each line: what `imrad label` writes, or CSAbstruct's parallel lists.
+
+use imrad_records::read::{Error, Line, Lines, parse_record};
+use serde_json::Value;
+
+use super::Labelled;
+
+pub fn read(lines: &mut Lines) -> Result<Vec<Vec<Labelled>>, Error> {
+    let mut abstracts = Vec::new();
+    for line in lines {
+        let line = line?;
+        if !line.text.trim().is_empty() {
+            abstracts.push(sentences(&line)?);
+        }
+    }
+    Ok(abstracts)
+}
+
+fn sentences(line: &Line) -> Result<Vec<Labelled>, Error> {
+    let fields = parse_record(line)?.rest;
+    let list = |key| fields.get(key).and_then(Value::as_array);
+    let sentences = list("sentences").ok_or_else(|| line.error("there is no list of `sentences`"))?;
+    let pairs: Vec<(&Value, &Value)> = match list("labels") {
+        Some(labels) if labels.len() == sentences.len() => sentences.iter().zip(labels).collect(),
+        Some(labels) => {
+            return Err(line.error(format!("{} sentences have {} labels", sentences.len(), labels.len())));
+        }
+        None => sentences.iter().map(|sentence| (&sentence["text"], &sentence["role"])).collect(),
+    };
+    // `imrad label` gives no roles to a record that has a warning.
+    if fields.contains_key("warning") && pairs.iter().all(|(_, label)| label.is_null()) {
+        return Ok(Vec::new());
+    }
+    let labelled = (1..).zip(pairs).map(|(number, pair)| match pair {
+        (Value::String(text), Value::String(label)) if !label.trim().is_empty() => {
+            Ok(Labelled::new(text, label, line.number))
+        }
+        (Value::String(text), Value::Number(label)) => {
+            Ok(Labelled::new(text, &label.to_string(), line.number))
+        }
+        _ => Err(line.error(format!("sentence {number} needs a text and a role"))),
+    });
+    labelled.collect()
+}

@@ -1,0 +1,3 @@
+fn main() {
+    imrad_engine::serve(imrad_engine::webgpu::on_webgpu);
+}
