@@ -6,5 +6,6 @@ export default [
   js.configs.recommended,
   // Tests and benchmarks pass functions to the browser.
   { files: ["bench/**", "tests/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
-  { files: ["web/**"], languageOptions: { sourceType: "script", globals: { ...globals.worker, wasm_bindgen: "readonly" } } },
+  { files: ["web/page/**"], languageOptions: { sourceType: "script", globals: globals.browser } },
+  { files: ["web/engine/**"], languageOptions: { sourceType: "script", globals: { ...globals.worker, wasm_bindgen: "readonly" } } },
 ];

@@ -44,7 +44,7 @@ def only_avx2() -> Iterator[None]:
 
     handler = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(answer)
     # A `struct sigaction`: the handler, a mask of 16 words, the flags and the restorer.
-    action = (ctypes.c_uint64 * 19)(ctypes.cast(handler, ctypes.c_void_p).value, *[0] * 16, SA_SIGINFO)
+    action = (ctypes.c_uint64 * 19)(ctypes.cast(handler, ctypes.c_void_p).value or 0, *[0] * 16, SA_SIGINFO)
     libc.sigaction(signal.SIGSEGV, action, None)
     if libc.syscall(ARCH_PRCTL, ARCH_SET_CPUID, 0) != 0:
         raise OSError("this CPU or kernel cannot hide its features")

@@ -28,9 +28,7 @@ class Encoder:
 
 def encoder(work: Work, shape: str = "MiniLM") -> Encoder:
     folder = work.folder / shape
-    made = Encoder(
-        MINILM if shape == "MiniLM" else str(folder), folder / "int8.onnx", folder / "int8.safetensors"
-    )
+    made = Encoder(MINILM if shape == "MiniLM" else str(folder), folder / "int8.onnx", folder / "int8.safetensors")
     if not made.onnx.exists():
         folder.mkdir(exist_ok=True)
         if shape in ELECTRA:
@@ -57,15 +55,25 @@ def save_electra(shape: str, folder: Path) -> None:
     shutil.copy(hf_hub_download(MINILM, "tokenizer.json"), folder)
 
 
+class Positional(torch.nn.Module):  # type: ignore[misc]
+    """The exporter passes inputs by position, which transformers does not allow."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.model = AutoModel.from_pretrained(name, attn_implementation="eager")
+
+    def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
+        return self.model(**dict(zip(INPUTS, inputs, strict=True))).last_hidden_state
+
+
 def export(made: Encoder) -> None:
     floats = made.onnx.with_name("f32.onnx")
     ones = torch.ones(1, 16, dtype=torch.long)
     with contextlib.redirect_stdout(sys.stderr):
         torch.onnx.export(
-            AutoModel.from_pretrained(made.pretrained, attn_implementation="eager").eval(),
-            (),
+            Positional(made.pretrained).eval(),
+            tuple(ones.clone() for _ in INPUTS),
             floats,
-            kwargs={name: ones.clone() for name in INPUTS},
             input_names=INPUTS,
             dynamic_axes={name: {1: "tokens"} for name in INPUTS},
             dynamo=False,

@@ -34,9 +34,7 @@ def compare(
 ) -> Row:
     windows = [window for abstract in abstracts for window in abstract.windows]
     job = {"model": str(model.onnx), "windows": windows, "threads": THREADS, "bulk": bulk, "avx2": only_avx2}
-    peer = float(
-        subprocess.check_output([sys.executable, "-m", "bench.onnx_peer", work.write_json("job.json", job)])
-    )
+    peer = float(subprocess.check_output([sys.executable, "-m", "bench.onnx_peer", work.write_json("job.json", job)]))
     command = [IMRAD, "label", "--format", "jsonl", "--model", str(model.checkpoint)]
     environment = os.environ | ({"IMRAD_SIMD": "avx2"} if only_avx2 else {})
     ours = (in_bulk if bulk else one_at_a_time)(command, environment, abstracts)

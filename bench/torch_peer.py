@@ -15,9 +15,7 @@ Window = list[int]
 def main() -> None:
     job = json.loads(Path(sys.argv[1]).read_text())
     torch.set_num_threads(job["threads"])
-    device = (
-        torch.accelerator.current_accelerator(check_available=True) if job["gpu"] else torch.device("cpu")
-    )
+    device = torch.accelerator.current_accelerator(check_available=True) if job["gpu"] else torch.device("cpu")
     if device is None:
         sys.exit("PyTorch finds no GPU")
     dropout = {"hidden_dropout_prob": job["dropout"], "attention_probs_dropout_prob": job["dropout"]}

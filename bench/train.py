@@ -13,6 +13,8 @@ from .encoders import encoder
 from .work import IMRAD, MINILM, THREADS, Abstract, Row, Work
 
 BATCH = 8
+# Our time includes the first step, which the peer runs beforehand, so ours is spread over more.
+EPOCHS = 3
 ONLY_AVX2 = {
     "IMRAD_SIMD": "avx2",
     "ATEN_CPU_CAPABILITY": "avx2",
@@ -36,22 +38,16 @@ def rows(work: Work) -> Iterator[Row]:
     for bf16 in [False, True] if has_bf16 else [False]:
         for dropout in [0.1, 0.0]:
             name = f"{'bf16' if bf16 else 'f32'}, dropout {dropout:g}"
-            yield from compare(
-                work, name, Setting(bf16=bf16, dropout=dropout), work.usual[:64], memory=dropout > 0
-            )
+            yield from compare(work, name, Setting(bf16=bf16, dropout=dropout), work.usual[:64], memory=dropout > 0)
     for length, count in [("short", 160), ("long", 16)]:
         yield from compare(work, f"{length} abstracts", Setting(bf16=has_bf16), work.lengths[length][:count])
     if "avx2" in flags:
         yield from compare(work, "f32, both held to AVX2", Setting(only_avx2=True), work.usual[:24])
     for shape, count in [("ELECTRA-small", 24), ("ELECTRA-base", 8)]:
-        yield from compare(
-            work, shape, Setting(encoder(work, shape).pretrained, has_bf16), work.usual[:count]
-        )
+        yield from compare(work, shape, Setting(encoder(work, shape).pretrained, has_bf16), work.usual[:count])
 
 
-def compare(
-    work: Work, name: str, setting: Setting, abstracts: list[Abstract], memory: bool = False
-) -> Iterator[Row]:
+def compare(work: Work, name: str, setting: Setting, abstracts: list[Abstract], memory: bool = False) -> Iterator[Row]:
     """The peer's time is that of its fastest way to batch, and its memory that of its leanest."""
     environment = os.environ | (ONLY_AVX2 if setting.only_avx2 else {})
     batches = [abstracts[start : start + BATCH] for start in range(0, len(abstracts), BATCH)]
@@ -60,9 +56,7 @@ def compare(
     for padding in ["none", "multiple", "batch"]:
         job = asdict(setting) | {"steps": steps, "padding": padding, "threads": THREADS, "train": True}
         peers.append(
-            measure(
-                [sys.executable, "-m", "bench.torch_peer", str(work.write_json("job.json", job))], environment
-            )
+            measure([sys.executable, "-m", "bench.torch_peer", str(work.write_json("job.json", job))], environment)
         )
 
     run = work.folder / "run"
@@ -70,16 +64,14 @@ def compare(
     options = {
         "encoder": setting.encoder,
         "train": work.write_labelled(abstracts),
-        "epochs": 1,
+        "epochs": EPOCHS,
         "dropout": setting.dropout,
         "precision": "bf16" if setting.bf16 else "f32",
         "device": "wgpu" if setting.gpu else "cpu",
         "out": run,
     }
-    _, megabytes = measure(
-        [IMRAD, "train", *(f"--{key}={value}" for key, value in options.items())], environment
-    )
-    ours = json.loads((run / "outcome.json").read_text())["seconds"]
+    _, megabytes = measure([IMRAD, "train", *(f"--{key}={value}" for key, value in options.items())], environment)
+    ours = json.loads((run / "outcome.json").read_text())["seconds"] / EPOCHS
     peer = min(float(seconds) for seconds, _ in peers)
     yield Row(f"`imrad train`: {name}", 1000 * ours / len(abstracts), 1000 * peer / len(abstracts), "ms")
     if memory:
@@ -93,9 +85,7 @@ def measure(command: list[str], environment: dict[str, str]) -> tuple[str, float
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
         "print('|', resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    done = subprocess.run(
-        [sys.executable, "-c", launcher, *command], env=environment, capture_output=True, text=True
-    )
+    done = subprocess.run([sys.executable, "-c", launcher, *command], env=environment, capture_output=True, text=True)
     if done.returncode != 0:
         sys.exit(done.stderr)
     output, _, kibibytes = done.stdout.rpartition("|")

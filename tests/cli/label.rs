@@ -6,8 +6,7 @@ use serde_json::{Value, json};
 use crate::{Desk, column, json_lines};
 
 const ABSTRACT: &str = include_str!("../fixtures/abstract.txt");
-const ROLES: [&str; 7] =
-    ["objective", "methods", "methods", "results", "results", "conclusions", "other"];
+const ROLES: [&str; 7] = ["objective", "methods", "methods", "results", "results", "conclusions", "other"];
 
 fn label(text: &str) -> Value {
     json_lines(&Desk::new().ok("label --format jsonl", text)).remove(0)
@@ -29,19 +28,14 @@ fn the_built_in_model_labels_an_abstract() {
     let record = label(ABSTRACT);
     assert_eq!(column(&record, "role"), ROLES);
     assert_eq!(column(&record, "source"), ["model"; 7]);
-    assert!(
-        column(&record, "confidence")
-            .iter()
-            .all(|confidence| (0.5..=1.0).contains(&confidence.as_f64().unwrap()))
-    );
+    assert!(column(&record, "confidence").iter().all(|confidence| (0.5..=1.0).contains(&confidence.as_f64().unwrap())));
     let text = Desk::new().ok("label", ABSTRACT);
     assert_eq!(text.lines().nth(2), Some("methods      Wear time was logged by a sensor in the case."));
 }
 
 #[test]
 fn text_from_a_pdf_gets_the_same_labels() {
-    let pasted =
-        ABSTRACT.replace("rehearsal", "rehear-\r\nsal").replace("ff", "ﬀ").replace(" were ", "\nwere\u{a0}");
+    let pasted = ABSTRACT.replace("rehearsal", "rehear-\r\nsal").replace("ff", "ﬀ").replace(" were ", "\nwere\u{a0}");
     let record = label(&pasted);
     assert_exact_spans(&record, &pasted);
     assert_eq!(column(&record, "confidence"), column(&label(ABSTRACT), "confidence"));
@@ -78,7 +72,8 @@ fn a_long_abstract_is_labelled_to_its_end() {
 
 #[test]
 fn text_that_cannot_be_labelled_gets_a_warning() {
-    let german = "Wir untersuchten, ob tägliches Gehen den Blutdruck senkt. Die Werte sanken in beiden Gruppen deutlich.";
+    let german =
+        "Wir untersuchten, ob tägliches Gehen den Blutdruck senkt. Die Werte sanken in beiden Gruppen deutlich.";
     for (text, sentences, warning) in
         [("", 0, "no words"), (" \n", 0, "no words"), ("12 34.", 1, "no words"), (german, 2, "English")]
     {
@@ -110,10 +105,8 @@ fn records_keep_their_order_and_their_labels_on_any_number_of_threads() {
 #[test]
 fn a_pipe_gets_each_answer_at_once_and_may_close_early() {
     let desk = Desk::new();
-    let mut child =
-        desk.command("label --format jsonl").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut input, mut output) =
-        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let mut child = desk.command("label --format jsonl").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
     for id in ["a", "b", "c"] {
         writeln!(input, "{}", json!({ "id": id, "abstract": ABSTRACT })).unwrap();
         assert_eq!(json_lines(&output.next().unwrap().unwrap())[0]["id"], id);

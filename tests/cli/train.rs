@@ -38,8 +38,7 @@ fn a_model_with_other_labels_is_never_overruled() {
     desk.write("data.txt", include_str!("../fixtures/labelled.txt").replace("CONCLUSIONS", "Take home"));
     desk.ok("train recipe.toml --out run", "");
     let record =
-        json_lines(&desk.ok("label --model run --format jsonl", "METHODS: We did it. RESULTS: It fell."))
-            .remove(0);
+        json_lines(&desk.ok("label --model run --format jsonl", "METHODS: We did it. RESULTS: It fell.")).remove(0);
     assert_eq!(column(&record, "text"), ["We did it.", "It fell."]);
     assert_eq!(column(&record, "source"), ["model"; 2]);
 }
@@ -47,8 +46,7 @@ fn a_model_with_other_labels_is_never_overruled() {
 #[test]
 fn the_output_of_label_is_training_data() {
     let desk = desk_with_recipe("");
-    let input =
-        format!("{}\n{{}}", serde_json::json!({ "abstract": include_str!("../fixtures/abstract.txt") }));
+    let input = format!("{}\n{{}}", serde_json::json!({ "abstract": include_str!("../fixtures/abstract.txt") }));
     desk.ok("label -o labelled.jsonl", &input);
     desk.ok("train recipe.toml --train labelled.jsonl --out run", "");
     assert_eq!(json_lines(&desk.ok("eval run labelled.jsonl --json", ""))[0]["sentences"], 7);
@@ -71,11 +69,9 @@ fn a_run_that_is_killed_again_and_again_ends_with_the_same_files() {
     // Saving after every step means that many of the kills land in a save.
     let desk = desk_with_recipe("dev = ['data.txt']\nepochs = 30\nsave_seconds = 0");
     desk.ok("train recipe.toml --out whole", "");
-    let steps =
-        || std::fs::read_to_string(desk.path("killed/metrics.jsonl")).map_or(0, |text| text.lines().count());
+    let steps = || std::fs::read_to_string(desk.path("killed/metrics.jsonl")).map_or(0, |text| text.lines().count());
     for kill in 0..8 {
-        let mut child =
-            desk.command("train recipe.toml --out killed --resume").stderr(Stdio::null()).spawn().unwrap();
+        let mut child = desk.command("train recipe.toml --out killed --resume").stderr(Stdio::null()).spawn().unwrap();
         while steps() < 9 * kill && child.try_wait().unwrap().is_none() {
             std::thread::sleep(Duration::from_micros(300));
         }

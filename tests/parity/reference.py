@@ -26,9 +26,7 @@ def save_tiny(folder: Path) -> None:
     characters = list(string.ascii_lowercase + string.digits)
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *".,;%()<", *characters]
     tokens += [f"##{character}" for character in characters] + WORDS.split()
-    tokenizer = Tokenizer(
-        models.WordPiece({token: index for index, token in enumerate(tokens)}, unk_token="[UNK]")
-    )
+    tokenizer = Tokenizer(models.WordPiece({token: index for index, token in enumerate(tokens)}, unk_token="[UNK]"))
     tokenizer.normalizer = normalizers.BertNormalizer()
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     tokenizer.add_special_tokens(tokens[:5])
@@ -67,9 +65,7 @@ def save_expected(folder: Path) -> None:
         ids = [tokenizer.token_to_id("[CLS]"), *words, tokenizer.token_to_id("[SEP]")]
         with torch.no_grad():
             states = model(torch.tensor([ids])).last_hidden_state
-        cases.append(
-            {"text": text, "ids": ids, "states": [round(value, 6) for value in states.flatten().tolist()]}
-        )
+        cases.append({"text": text, "ids": ids, "states": [round(value, 6) for value in states.flatten().tolist()]})
     (folder / "expected.json").write_text(json.dumps(cases, separators=(",", ":")) + "\n")
 
 

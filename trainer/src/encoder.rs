@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use hf_hub::{HFClientSync, HFError};
 use imrad_model::encoder::EncoderConfig;
-use imrad_model::pretrained;
 use imrad_model::tensors::Tensors;
+use imrad_model::{file, pretrained};
 
 use crate::files;
 
@@ -24,8 +24,7 @@ impl Pretrained {
             let file = |file| locate(name, file)?.with_context(|| format!("it has no {file}"));
             let config = pretrained::config(&files::read(&file("config.json")?)?)?;
             // Without its indentation, the file is half the size in every checkpoint.
-            let tokenizer: serde_json::Value =
-                serde_json::from_slice(&files::read(&file("tokenizer.json")?)?)?;
+            let tokenizer: serde_json::Value = serde_json::from_slice(&files::read(&file("tokenizer.json")?)?)?;
             anyhow::Ok(Self { config, tokenizer: tokenizer.to_string(), weights: file("model.safetensors")? })
         };
         find().with_context(|| format!("cannot load the encoder {name}"))
@@ -39,11 +38,11 @@ impl Pretrained {
         Ok(())
     }
 
-    /// Lends the weights, under our names.
-    pub fn with_tensors<R>(&self, read: impl FnOnce(&Tensors) -> Result<R, imrad_model::Error>) -> Result<R> {
-        let file = files::read(&self.weights)?;
-        let result = Tensors::read(&file).and_then(|theirs| read(&pretrained::import(theirs, &self.config)));
-        result.with_context(|| format!("cannot load {}", self.weights.display()))
+    /// The weights, under our names.
+    pub fn tensors(&self) -> Result<Tensors<'static>> {
+        let theirs = file::read(files::open(&self.weights)?)
+            .with_context(|| format!("cannot load {}", self.weights.display()))?;
+        Ok(pretrained::import(theirs, &self.config))
     }
 }
 

@@ -8,7 +8,9 @@ use burn::module::Module;
 use imrad_kernels::adamw::Step;
 use imrad_kernels::mix;
 use imrad_model::Device;
-use imrad_model::tensors::{Loader, Snapshot};
+use imrad_model::Loader;
+use imrad_model::ops::is_cpu;
+use imrad_model::tensors::Snapshot;
 use serde_json::json;
 
 use crate::optimizer::{AdamW, Gradient};
@@ -25,12 +27,15 @@ pub fn fit<T: Task>(task: T, recipe: &Recipe, folder: &Path, device: &Device) ->
     if let Some(outcome) = run.finished()? {
         return Ok(outcome);
     }
-    let saved = run.restore(|tensors| {
-        Ok((task.load(&Loader::new(tensors, &tracked))?, AdamW::load(tensors, device)?))
+    let saved = run.restore(|mut tensors| {
+        let optimizer = AdamW::take(&mut tensors, device)?;
+        Ok((task.load(&Loader::new(tensors, &tracked))?, optimizer))
     })?;
     let fresh = fresh.map(|model| ((model, AdamW::default()), Outcome::default()));
     let ((mut model, mut optimizer), mut outcome) = saved.or(fresh).expect("a saved state or a fresh model");
 
+    // Small passes cost a CPU nothing, and keep its memory down. A GPU needs large ones to be busy.
+    let pass_tokens = recipe.pass_tokens.unwrap_or(if is_cpu(device) { 1280 } else { 8192 });
     let sizes = task.sizes();
     let steps_in_epoch = sizes.len().div_ceil(recipe.batch);
     let steps = recipe.epochs * steps_in_epoch;
@@ -39,8 +44,7 @@ pub fn fit<T: Task>(task: T, recipe: &Recipe, folder: &Path, device: &Device) ->
     let (mut order, mut saved_at) = (Vec::new(), Instant::now());
     while outcome.steps < steps {
         let started = Instant::now();
-        let (epoch, place, step) =
-            (outcome.steps / steps_in_epoch, outcome.steps % steps_in_epoch, outcome.steps + 1);
+        let (epoch, place, step) = (outcome.steps / steps_in_epoch, outcome.steps % steps_in_epoch, outcome.steps + 1);
         if place == 0 || order.is_empty() {
             order = Vec::from_iter(0..sizes.len());
             fastrand::Rng::with_seed(mix(recipe.seed, epoch as u64)).shuffle(&mut order);
@@ -48,12 +52,11 @@ pub fn fit<T: Task>(task: T, recipe: &Recipe, folder: &Path, device: &Device) ->
         let batch = order.chunks(recipe.batch).nth(place).expect("a step of the epoch");
 
         let (mut gradient, mut loss) = (Gradient::default(), 0.0);
-        for examples in passes(batch, &sizes, recipe.pass_tokens) {
-            let keys = Vec::from_iter(
-                examples.iter().map(|&example| mix(mix(!recipe.seed, step as u64), example as u64)),
-            );
+        for examples in passes(batch, &sizes, pass_tokens) {
+            let keys =
+                Vec::from_iter(examples.iter().map(|&example| mix(mix(!recipe.seed, step as u64), example as u64)));
             let share = task.loss(&model, examples, &keys) / batch.len() as f32;
-            gradient.add(&model, share.backward());
+            gradient.add(&model, &share);
             loss += share.into_scalar::<f64>();
         }
         let norm = gradient.norm();
@@ -64,9 +67,7 @@ pub fn fit<T: Task>(task: T, recipe: &Recipe, folder: &Path, device: &Device) ->
         );
         let schedule = schedule(step, steps, recipe.warmup);
         model = optimizer.step(model, gradient, &|name, rank| Step {
-            rate: (schedule
-                * if name.starts_with("encoder.") { recipe.encoder_rate } else { recipe.head_rate })
-                as f32,
+            rate: (schedule * if name.starts_with("encoder.") { recipe.encoder_rate } else { recipe.head_rate }) as f32,
             // Biases and layer norms do not decay.
             decay: if rank > 1 { recipe.weight_decay as f32 } else { 0.0 },
             betas: [0.9, 0.999],
@@ -87,12 +88,7 @@ pub fn fit<T: Task>(task: T, recipe: &Recipe, folder: &Path, device: &Device) ->
             if let Some(dev) = evaluation {
                 run.log(json!({ "step": step, "dev_loss": dev.loss, "dev_score": dev.score }))?;
                 bar.suspend(|| {
-                    eprintln!(
-                        "step {step} of {steps}: dev {} {:.2}, loss {:.3}",
-                        T::SCORE,
-                        dev.score,
-                        dev.loss
-                    )
+                    eprintln!("step {step} of {steps}: dev {} {:.2}, loss {:.3}", T::SCORE, dev.score, dev.loss)
                 });
             }
             let score = evaluation.map(|dev| dev.score);

@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use burn::module::{Module, ModuleMapper, ModuleVisitor, Param};
-use burn::tensor::{Gradients, Tensor, TensorData};
+use burn::tensor::{Tensor, TensorData};
 use imrad_kernels::adamw::{Step, sum_of_squares};
 use imrad_model::Device;
-use imrad_model::ops::{Host, is_cpu};
+use imrad_model::ops::{Host, carry, is_cpu};
 use imrad_model::tensors::{Snapshot, Tensors};
 
 /// Flat gradients, in the order in which a module visits its parameters.
@@ -17,19 +17,22 @@ use imrad_model::tensors::{Snapshot, Tensors};
 pub struct Gradient(Vec<Option<Tensor<1>>>);
 
 impl Gradient {
-    /// Adds the gradients of one backward pass.
-    pub fn add(&mut self, module: &impl Module, gradients: Gradients) {
-        struct Collector(Gradients, Vec<Option<Tensor<1>>>);
-        impl ModuleVisitor for Collector {
-            fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
-                self.1.push(param.val().grad_remove(&mut self.0).map(|gradient| gradient.reshape([-1])));
+    /// Adds the gradient of `loss`.
+    pub fn add(&mut self, module: &impl Module, loss: &Tensor<1>) {
+        let weights = visit(module, |weight| is_cpu(&weight.device()).then(|| Host::new(weight.without_autodiff())));
+        self.0.resize(weights.len(), None);
+        for (weight, sum) in weights.iter().zip(&mut self.0) {
+            if let Some(weight) = weight
+                && let Some(sum) = sum.take()
+            {
+                carry::offer(weight, Host::new(sum));
             }
         }
-        let mut collector = Collector(gradients, Vec::new());
-        module.visit(&mut collector);
-        self.0.resize(collector.1.len(), None);
-        for (sum, gradient) in self.0.iter_mut().zip(collector.1) {
-            *sum = sum.take().into_iter().chain(gradient).reduce(Tensor::add);
+        let mut gradients = loss.backward();
+        let new = visit(module, |weight| weight.grad_remove(&mut gradients));
+        for ((sum, weight), new) in self.0.iter_mut().zip(weights).zip(new) {
+            let declined = weight.and_then(|weight| carry::take(&weight)).map(Host::into_tensor);
+            *sum = sum.take().into_iter().chain(declined).chain(new.map(flatten)).reduce(Tensor::add);
         }
     }
 
@@ -42,6 +45,26 @@ impl Gradient {
     }
 }
 
+/// For a tensor from [`visit`], whose shape may have more dimensions than its type.
+fn flatten(tensor: Tensor<1>) -> Tensor<1> {
+    let len = tensor.shape().num_elements();
+    tensor.reshape([len])
+}
+
+/// The result of `work` on each float parameter, in order.
+fn visit<R>(module: &impl Module, work: impl FnMut(Tensor<1>) -> R) -> Vec<R> {
+    struct Visitor<F, R>(F, Vec<R>);
+    impl<F: FnMut(Tensor<1>) -> R, R> ModuleVisitor for Visitor<F, R> {
+        fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
+            // Only the type's rank changes. A reshape would be a new tensor, with no gradient of its own.
+            self.1.push(self.0(Tensor::from_dispatch(param.val().into_dispatch())));
+        }
+    }
+    let mut visitor = Visitor(work, Vec::new());
+    module.visit(&mut visitor);
+    visitor.1
+}
+
 /// The names of the running means of a parameter's gradient and of its square.
 const MOMENTS: [&str; 2] = ["adam.mean.", "adam.square."];
 
@@ -52,18 +75,8 @@ pub struct AdamW {
 
 impl AdamW {
     /// Takes one step. `settings` gets each parameter's name and rank.
-    pub fn step<M: Module>(
-        &mut self,
-        module: M,
-        gradient: Gradient,
-        settings: &dyn Fn(&str, usize) -> Step,
-    ) -> M {
-        module.map(&mut Updater {
-            optimizer: self,
-            gradients: gradient.0.into_iter(),
-            settings,
-            path: Vec::new(),
-        })
+    pub fn step<M: Module>(&mut self, module: M, gradient: Gradient, settings: &dyn Fn(&str, usize) -> Step) -> M {
+        module.map(&mut Updater { optimizer: self, gradients: gradient.0.into_iter(), settings, path: Vec::new() })
     }
 
     pub fn save(&self, snapshot: &mut Snapshot) {
@@ -74,20 +87,15 @@ impl AdamW {
         }
     }
 
-    pub fn load(tensors: &Tensors, device: &Device) -> Result<Self> {
+    pub fn take(tensors: &mut Tensors, device: &Device) -> Result<Self> {
         let mut moments = BTreeMap::new();
-        for name in tensors.0.keys().filter_map(|key| key.strip_prefix(MOMENTS[0])) {
+        for name in Vec::from_iter(tensors.0.keys().filter_map(|key| key.strip_prefix(MOMENTS[0])).map(String::from)) {
             let [mean, square] = MOMENTS.map(|prefix| {
-                let stored = tensors
-                    .0
-                    .get(&format!("{prefix}{name}"))
-                    .with_context(|| format!("no {prefix}{name}"))?;
-                anyhow::Ok(Tensor::from_data(
-                    TensorData::new(stored.to_floats()?, stored.shape.clone()),
-                    device,
-                ))
+                let stored =
+                    tensors.0.remove(&format!("{prefix}{name}")).with_context(|| format!("no {prefix}{name}"))?;
+                anyhow::Ok(Tensor::from_data(TensorData::new(stored.to_floats()?, stored.shape), device))
             });
-            moments.insert(name.into(), [mean?, square?]);
+            moments.insert(name, [mean?, square?]);
         }
         Ok(Self { moments })
     }
@@ -113,8 +121,7 @@ impl ModuleMapper for Updater<'_> {
         let Some(gradient) = self.gradients.next().flatten() else { return param };
         let name = self.path.join(".");
         let step = (self.settings)(&name, D);
-        let moments =
-            self.optimizer.moments.remove(&name).unwrap_or_else(|| [(); 2].map(|()| gradient.zeros_like()));
+        let moments = self.optimizer.moments.remove(&name).unwrap_or_else(|| [(); 2].map(|()| gradient.zeros_like()));
         let (id, weights, mapper) = param.consume();
         let shape = weights.shape();
         let update = if is_cpu(&gradient.device()) { fused } else { plain };
@@ -155,14 +162,7 @@ mod tests {
         let start = (random(), [random().zeros_like(), random().zeros_like()]);
         let (mut ours, mut theirs) = (start.clone(), start);
         for number in 1..=3 {
-            let step = Step {
-                rate: 0.01,
-                decay: 0.1,
-                betas: [0.9, 0.999],
-                epsilon: 1e-8,
-                gradient_scale: 0.5,
-                number,
-            };
+            let step = Step { rate: 0.01, decay: 0.1, betas: [0.9, 0.999], epsilon: 1e-8, gradient_scale: 0.5, number };
             let gradient = random();
             let norm = gradient.clone().square().sum().sqrt().into_scalar::<f64>();
             assert!((Gradient(vec![Some(gradient.clone()), None]).norm() / norm - 1.0).abs() < 1e-5);

@@ -49,7 +49,7 @@ pub struct Recipe {
     /// Examples in one step.
     pub batch: usize,
     /// The most tokens in one forward pass; a larger step adds up the gradients of several.
-    pub pass_tokens: usize,
+    pub pass_tokens: Option<usize>,
     pub seed: u64,
     pub dropout: f64,
     /// By default, the faster on this CPU.
@@ -82,7 +82,7 @@ impl Default for Recipe {
             label_heads: 4,
             epochs: 3,
             batch: 8,
-            pass_tokens: 4096,
+            pass_tokens: None,
             seed: 1,
             dropout: 0.1,
             precision: None,
@@ -114,27 +114,23 @@ impl Recipe {
 
     /// Checks the values, and settles all that depends on the machine or the working folder.
     pub fn resolve(mut self) -> Result<Self> {
-        ensure!(
-            !self.train.is_empty(),
-            "there is nothing to train on: give --train FILE, or `train` in the recipe"
-        );
-        let optional =
-            [("layers", self.layers), ("limit", self.limit), ("evaluate_every", self.evaluate_every)];
-        let counts = [("epochs", self.epochs), ("batch", self.batch), ("pass_tokens", self.pass_tokens)];
+        ensure!(!self.train.is_empty(), "there is nothing to train on: give --train FILE, or `train` in the recipe");
+        let optional = [
+            ("layers", self.layers),
+            ("limit", self.limit),
+            ("pass_tokens", self.pass_tokens),
+            ("evaluate_every", self.evaluate_every),
+        ];
+        let counts = [("epochs", self.epochs), ("batch", self.batch)];
         for (name, count) in optional.into_iter().chain(counts.map(|(name, count)| (name, Some(count)))) {
             ensure!(count != Some(0), "`{name}` must be at least 1");
         }
         for (name, value) in [("dropout", self.dropout), ("warmup", self.warmup)] {
-            ensure!(
-                (0.0..1.0).contains(&(value as f32)),
-                "`{name}` is {value}, and must be at least 0 and below 1"
-            );
+            ensure!((0.0..1.0).contains(&(value as f32)), "`{name}` is {value}, and must be at least 0 and below 1");
         }
-        for (name, value) in [
-            ("encoder_rate", self.encoder_rate),
-            ("head_rate", self.head_rate),
-            ("weight_decay", self.weight_decay),
-        ] {
+        for (name, value) in
+            [("encoder_rate", self.encoder_rate), ("head_rate", self.head_rate), ("weight_decay", self.weight_decay)]
+        {
             ensure!(value >= 0.0, "`{name}` is {value}, and must not be negative");
         }
         ensure!(self.clip > 0.0, "`clip` must be above 0; `inf` turns clipping off");
@@ -158,10 +154,6 @@ impl Recipe {
     }
 
     pub fn arithmetic(&self) -> imrad_model::Precision {
-        if self.precision == Some(Precision::Bf16) {
-            imrad_model::Precision::Bf16
-        } else {
-            imrad_model::Precision::F32
-        }
+        if self.precision == Some(Precision::Bf16) { imrad_model::Precision::Bf16 } else { imrad_model::Precision::F32 }
     }
 }

@@ -5,7 +5,7 @@ use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use imrad_model::checkpoint::{self, Metadata};
+use imrad_model::file::{self, Metadata};
 use imrad_model::tensors::Tensors;
 use serde::{Deserialize, Serialize};
 
@@ -30,11 +30,7 @@ pub fn model_path(path: &Path) -> Result<PathBuf> {
     if !path.is_dir() {
         return Ok(path.into());
     }
-    ensure!(
-        path.join(MODEL).exists(),
-        "{} has no {MODEL}; a run saves one at its first evaluation",
-        path.display()
-    );
+    ensure!(path.join(MODEL).exists(), "{} has no {MODEL}; a run saves one at its first evaluation", path.display());
     Ok(path.join(MODEL))
 }
 
@@ -75,8 +71,7 @@ impl Run {
                 let empty = file.metadata().is_ok_and(|file| file.len() == 0);
                 files::is_partial(&file.path()) || (file.file_name() == METRICS && empty)
             };
-            let occupied =
-                fs::read_dir(folder).is_ok_and(|files| files.flatten().any(|file| !is_ours(&file)));
+            let occupied = fs::read_dir(folder).is_ok_and(|files| files.flatten().any(|file| !is_ours(&file)));
             ensure!(!occupied, "{name} is not empty and is not a run; choose another --out");
             return Ok(());
         }
@@ -85,7 +80,7 @@ impl Run {
         let (old, new) = (old?, new?);
         // Data may move; the fingerprint shows whether it changed.
         let changed = |key: &&String| {
-            old.get(*key) != new.get(*key) && !["train", "save_seconds"].contains(&key.as_str())
+            old.get(*key) != new.get(*key) && !["train", "pass_tokens", "save_seconds"].contains(&key.as_str())
         };
         if let Some(key) = old.keys().chain(new.keys()).find(changed) {
             let show = |table: &toml::Table| table.get(key).map_or("unset".into(), ToString::to_string);
@@ -101,9 +96,7 @@ impl Run {
             bail!("another imrad is training in {}", folder.display());
         }
         if !folder.join(RECIPE).exists() {
-            files::replace(&folder.join(RECIPE), |out| {
-                Ok(out.write_all(toml::to_string(recipe)?.as_bytes())?)
-            })?;
+            files::replace(&folder.join(RECIPE), |out| Ok(out.write_all(toml::to_string(recipe)?.as_bytes())?))?;
         }
         for file in fs::read_dir(folder)? {
             let path = file?.path();
@@ -120,27 +113,17 @@ impl Run {
     }
 
     /// Loads the saved state, if there is one, and forgets the metrics that came after it.
-    pub fn restore<R>(&mut self, load: impl FnOnce(&Tensors) -> Result<R>) -> Result<Option<(R, Outcome)>> {
+    pub fn restore<R>(&mut self, load: impl FnOnce(Tensors<'static>) -> Result<R>) -> Result<Option<(R, Outcome)>> {
         let path = self.folder.join(STATE);
         let read = || {
-            let file = files::read(&path)?;
-            let (tensors, metadata) = checkpoint::unseal(&file)?;
-            let position: Position = checkpoint::field(&metadata, "position")?;
-            ensure!(
-                position.data_fingerprint == self.data_fingerprint,
-                "the training data has changed since then"
-            );
-            Ok((load(&tensors)?, position))
+            let (tensors, metadata) = file::unseal(files::open(&path)?)?;
+            let position: Position = file::field(&metadata, "position")?;
+            ensure!(position.data_fingerprint == self.data_fingerprint, "the training data has changed since then");
+            Ok((load(tensors)?, position))
         };
-        let saved = path
-            .exists()
-            .then(read)
-            .transpose()
-            .with_context(|| format!("cannot resume from {}", path.display()))?;
-        let len = saved
-            .as_ref()
-            .map_or(0, |(_, position)| position.metrics_bytes)
-            .min(self.metrics.metadata()?.len());
+        let saved =
+            path.exists().then(read).transpose().with_context(|| format!("cannot resume from {}", path.display()))?;
+        let len = saved.as_ref().map_or(0, |(_, position)| position.metrics_bytes).min(self.metrics.metadata()?.len());
         self.metrics.set_len(len)?;
         self.metrics.seek(SeekFrom::End(0))?;
         Ok(saved.map(|(loaded, position)| (loaded, position.outcome)))
@@ -157,16 +140,13 @@ impl Run {
 
     pub fn save_state(&mut self, tensors: &Tensors, outcome: &Outcome) -> Result<()> {
         let (data_fingerprint, metrics_bytes) = (self.data_fingerprint, self.metrics.stream_position()?);
-        let position =
-            serde_json::to_string(&Position { outcome: outcome.clone(), data_fingerprint, metrics_bytes })?;
+        let position = serde_json::to_string(&Position { outcome: outcome.clone(), data_fingerprint, metrics_bytes })?;
         let metadata = Metadata::from([("position".into(), position)]);
-        files::replace(&self.folder.join(STATE), |out| Ok(checkpoint::seal(tensors, metadata, out)?))
+        files::replace(&self.folder.join(STATE), |out| Ok(file::seal(tensors, metadata, out)?))
     }
 
     pub fn finish(self, outcome: &Outcome) -> Result<()> {
-        files::replace(&self.folder.join(OUTCOME), |out| {
-            Ok(writeln!(out, "{:#}", serde_json::json!(outcome))?)
-        })?;
+        files::replace(&self.folder.join(OUTCOME), |out| Ok(writeln!(out, "{:#}", serde_json::json!(outcome))?))?;
         let state = self.folder.join(STATE);
         Ok(if state.exists() {
             fs::remove_file(state)?

@@ -34,11 +34,7 @@ pub fn best_temperature(predictions: &[Prediction]) -> f64 {
     let (mut low, mut high) = (0.5, 5.0);
     for _ in 0..24 {
         let third = (high - low) / 3.0;
-        if loss(predictions, low + third) < loss(predictions, high - third) {
-            high -= third
-        } else {
-            low += third
-        }
+        if loss(predictions, low + third) < loss(predictions, high - third) { high -= third } else { low += third }
     }
     (low + high) / 2.0
 }
@@ -85,8 +81,7 @@ impl Scores {
             sentences,
             micro_f1: percent((0..labels.len()).map(|index| confusion[index][index]).sum(), sentences),
             macro_f1: each.iter().map(|label| label.f1).sum::<f64>() / each.len() as f64,
-            weighted_f1: each.iter().map(|label| label.f1 * label.support as f64).sum::<f64>()
-                / sentences as f64,
+            weighted_f1: each.iter().map(|label| label.f1 * label.support as f64).sum::<f64>() / sentences as f64,
             labels: each,
         }
     }
@@ -99,8 +94,7 @@ impl fmt::Display for Scores {
         for LabelScores { label, precision, recall, f1, support } in &self.labels {
             writeln!(f, "{label:width$}  {precision:9.2}  {recall:6.2}  {f1:6.2}  {support:9}")?;
         }
-        for (name, f1) in [("micro", self.micro_f1), ("macro", self.macro_f1), ("weighted", self.weighted_f1)]
-        {
+        for (name, f1) in [("micro", self.micro_f1), ("macro", self.macro_f1), ("weighted", self.weighted_f1)] {
             write!(f, "\n{name:width$}  {f1:25.2}  {:9}", self.sentences)?;
         }
         Ok(())

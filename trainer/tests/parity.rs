@@ -1,7 +1,7 @@
 //! Our encoder against transformers. tests/parity/reference.py makes the expected values.
 
+use imrad_model::Loader;
 use imrad_model::encoder::{Encoder, Pass, Sequences};
-use imrad_model::tensors::Loader;
 use imrad_model::{Device, Tokenizer};
 use imrad_trainer::encoder::Pretrained;
 
@@ -22,11 +22,8 @@ fn check(encoder: &str, reference: &str) {
         assert_eq!(tokenizer.encode(&case.text).unwrap(), case.ids[1..case.ids.len() - 1]);
     }
 
-    let encoder = pretrained
-        .with_tensors(|tensors| {
-            Encoder::load(Loader::new(tensors, &Device::flex()).at("encoder"), &pretrained.config)
-        })
-        .unwrap();
+    let loader = Loader::new(pretrained.tensors().unwrap(), &Device::flex());
+    let encoder = Encoder::load(loader.at("encoder"), &pretrained.config).unwrap();
     let ids = Vec::from_iter(cases.iter().flat_map(|case| case.ids.clone()));
     let lengths = Vec::from_iter(cases.iter().map(|case| case.ids.len()));
     let states = encoder
@@ -34,12 +31,8 @@ fn check(encoder: &str, reference: &str) {
         .into_data();
     let expected = Vec::from_iter(cases.iter().flat_map(|case| case.states.clone()));
     assert_eq!(states.num_elements(), expected.len());
-    let worst = states
-        .iter::<f32>()
-        .zip(expected)
-        .map(|(ours, theirs)| (ours - theirs).abs())
-        .max_by(f32::total_cmp)
-        .unwrap();
+    let worst =
+        states.iter::<f32>().zip(expected).map(|(ours, theirs)| (ours - theirs).abs()).max_by(f32::total_cmp).unwrap();
     println!("the largest difference is {worst:e}");
     assert!(worst < 1e-4);
 }

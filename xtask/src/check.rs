@@ -9,22 +9,18 @@ pub fn lint(tools: &Tools) -> Result<()> {
     let shell = tools.shell()?;
     let deny = ["--locked", "--all-targets", "--", "--deny", "warnings"];
     cmd!(shell, "cargo fmt --all --check").run()?;
-    cmd!(shell, "cargo clippy --release --workspace --exclude imrad-page --exclude imrad-engine {deny...}")
-        .run()?;
+    cmd!(shell, "cargo clippy --release --workspace --exclude imrad-page --exclude imrad-engine {deny...}").run()?;
     let wasm = tools.wasm()?;
     let web = ["-p", "imrad-page", "-p", "imrad-engine", "-p", "imrad-kernels"];
     for features in ["", "imrad-engine/relaxed-simd,imrad-engine/webgpu"] {
-        cmd!(
-            wasm,
-            "cargo clippy --target {WASM} --profile wasm-gpu {web...} --features {features} {deny...}"
-        )
-        .run()?;
+        cmd!(wasm, "cargo clippy --target {WASM} --profile wasm-gpu {web...} --features {features} {deny...}").run()?;
     }
 
     let node = tools.node()?;
     cmd!(node, "npx eslint --max-warnings 0").run()?;
-    cmd!(node, "npx tsc --project bench").run()?;
-    cmd!(node, "npx tsc --project web/engine").run()?;
+    for project in ["bench", "web/engine", "web/page"] {
+        cmd!(node, "npx tsc --project {project}").run()?;
+    }
 
     let python = tools.python("lint")?;
     cmd!(shell, "{python} -m ruff format --check").run()?;
@@ -36,29 +32,28 @@ pub fn test(tools: &Tools) -> Result<()> {
     let shell = tools.shell()?;
     cmd!(shell, "cargo test --release --locked").run()?;
     for level in ["portable"].into_iter().chain(cfg!(target_arch = "x86_64").then_some("avx2")) {
-        cmd!(shell, "cargo test --release --locked --test kernels --test ops")
-            .env("IMRAD_SIMD", level)
-            .run()?;
+        cmd!(shell, "cargo test --release --locked --test kernels --test ops").env("IMRAD_SIMD", level).run()?;
     }
 
     tools.chromium()?;
     let wasm = tools.wasm_bindgen()?;
     for features in ["", "relaxed-simd"] {
-        cmd!(wasm, "cargo test --locked --target {WASM} --profile wasm -p imrad-kernels --test kernels --features {features}").run()?;
+        cmd!(
+            wasm,
+            "cargo test --locked --target {WASM} --profile wasm -p imrad-kernels --test kernels --features {features}"
+        )
+        .run()?;
     }
 
     let product = crate::with_product(tools)?;
-    let files = product
-        .read_dir("tests/browser")?
-        .into_iter()
-        .filter(|file| file.to_string_lossy().ends_with(".test.js"));
+    let files =
+        product.read_dir("tests/browser")?.into_iter().filter(|file| file.to_string_lossy().ends_with(".test.js"));
     Ok(cmd!(product, "node --test --test-concurrency=1 {files...}").run()?)
 }
 
 pub fn slow_tests(tools: &Tools) -> Result<()> {
     let arm = tools.arm()?;
-    cmd!(arm, "cargo clippy --locked --target {ARM} -p imrad-kernels --all-targets -- --deny warnings")
-        .run()?;
+    cmd!(arm, "cargo clippy --locked --target {ARM} -p imrad-kernels --all-targets -- --deny warnings").run()?;
     // With and without the 8-bit dot product.
     for cpu in ["neoverse-n1", "cortex-a72"] {
         cmd!(arm, "cargo test --release --locked --target {ARM} -p imrad-kernels --test kernels")
@@ -66,10 +61,8 @@ pub fn slow_tests(tools: &Tools) -> Result<()> {
             .run()?;
     }
 
-    let (shell, python, reference) =
-        (tools.vulkan()?, tools.python("peers")?, tools.cache.join("minilm-reference"));
-    cmd!(shell, "{python} tests/parity/reference.py sentence-transformers/all-MiniLM-L6-v2 {reference}")
-        .run()?;
+    let (shell, python, reference) = (tools.vulkan()?, tools.python("peers")?, tools.cache.join("minilm-reference"));
+    cmd!(shell, "{python} tests/parity/reference.py sentence-transformers/all-MiniLM-L6-v2 {reference}").run()?;
     Ok(cmd!(shell, "cargo test --release --locked --tests -- --ignored")
         .env("IMRAD_MINILM_REFERENCE", reference)
         .run()?)

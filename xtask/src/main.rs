@@ -48,8 +48,7 @@ fn with_product(tools: &Tools) -> Result<Shell> {
 }
 
 fn bench(tools: &Tools, file: &str, rows: &[&str]) -> Result<()> {
-    let (file, python, work) =
-        (std::path::absolute(file)?, tools.python("peers")?, tools.cache.join("bench"));
+    let (file, python, work) = (std::path::absolute(file)?, tools.python("peers")?, tools.cache.join("bench"));
     let shell = with_product(tools)?;
     Ok(cmd!(shell, "{python} -m bench {file} {work} {rows...}").run()?)
 }

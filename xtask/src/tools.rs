@@ -16,20 +16,17 @@ pub struct Tools {
 
 impl Tools {
     pub fn new() -> Result<Self> {
-        let user_cache = env::var_os("XDG_CACHE_HOME")
-            .map(PathBuf::from)
-            .or(env::home_dir().map(|home| home.join(".cache")));
-        let cache =
-            env::var_os("IMRAD_CACHE").map(PathBuf::from).or(user_cache.map(|cache| cache.join("imrad")));
+        let user_cache =
+            env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or(env::home_dir().map(|home| home.join(".cache")));
+        let cache = env::var_os("IMRAD_CACHE").map(PathBuf::from).or(user_cache.map(|cache| cache.join("imrad")));
         Ok(Self { cache: std::path::absolute(cache.context("set IMRAD_CACHE to a folder for tools")?)? })
     }
 
     /// A shell at the root of the project, which sees the programs installed here.
     pub fn shell(&self) -> Result<Shell> {
         let shell = Shell::new()?;
-        shell.change_dir(
-            Path::new(&env::var_os("CARGO_MANIFEST_DIR").context("run this as `cargo xtask`")?).join(".."),
-        );
+        shell
+            .change_dir(Path::new(&env::var_os("CARGO_MANIFEST_DIR").context("run this as `cargo xtask`")?).join(".."));
         add_to_path(&shell, &self.cache.join("bin"))?;
         Ok(shell)
     }
@@ -64,10 +61,7 @@ impl Tools {
             apt(&shell, &["qemu-user", "gcc-aarch64-linux-gnu", "libc6-dev-arm64-cross"])?;
         }
         shell.set_var("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc");
-        shell.set_var(
-            "CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER",
-            "qemu-aarch64 -L /usr/aarch64-linux-gnu",
-        );
+        shell.set_var("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", "qemu-aarch64 -L /usr/aarch64-linux-gnu");
         Ok(shell)
     }
 
@@ -98,9 +92,7 @@ impl Tools {
         let (shell, folder) = (self.shell()?, self.cache.join("venv"));
         let python = folder.join("bin/python");
         if !python.exists() {
-            cmd!(shell, "python3 -m venv {folder}")
-                .run()
-                .context("install Python 3.11 or later, with venv")?;
+            cmd!(shell, "python3 -m venv {folder}").run().context("install Python 3.11 or later, with venv")?;
         }
         cmd!(shell, "{python} -m pip install --quiet pip>=25.1").quiet().run()?;
         cmd!(shell, "{python} -m pip install --quiet --group {group}").run()?;
@@ -128,8 +120,7 @@ impl Tools {
         let name = format!("rust-{version}-{target}");
         let libraries = cmd!(shell, "rustc --print target-libdir --target {target}").quiet().read()?;
         let added = || {
-            !self.cache.join(&name).exists()
-                && cmd!(shell, "rustup target add {target}").ignore_stderr().run().is_ok()
+            !self.cache.join(&name).exists() && cmd!(shell, "rustup target add {target}").ignore_stderr().run().is_ok()
         };
         if !shell.path_exists(libraries) && !added() {
             let packages = [format!("rust={version}"), format!("rust-std-{target}={version}")];
@@ -174,5 +165,9 @@ fn apt(shell: &Shell, packages: &[&str]) -> Result<()> {
     ensure!(runs(shell, "apt-get"), "install what Debian calls {}, then try again", packages.join(" and "));
     let sudo = if cmd!(shell, "id -u").read()? == "0" { "env" } else { "sudo" };
     cmd!(shell, "{sudo} apt-get update --quiet").run()?;
-    Ok(cmd!(shell, "{sudo} DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet --no-install-recommends {packages...}").run()?)
+    Ok(cmd!(
+        shell,
+        "{sudo} DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet --no-install-recommends {packages...}"
+    )
+    .run()?)
 }

@@ -102,8 +102,7 @@ impl Options {
         let work = |record: Result<Record>| {
             let label = || record.map(|record| label(labeller, record));
             // A record with no other beside it gets every thread. In bulk, each thread takes its own.
-            let labelled =
-                if busy.fetch_add(1, Relaxed) == 0 { on_all_threads(label) } else { on_this_thread(label) };
+            let labelled = if busy.fetch_add(1, Relaxed) == 0 { on_all_threads(label) } else { on_this_thread(label) };
             busy.fetch_sub(1, Relaxed);
             labelled
         };

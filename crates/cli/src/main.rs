@@ -13,10 +13,6 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-// The system's allocator returns each large tensor to the kernel, and pays for it in page faults.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Shows what each sentence of a scientific abstract is for.
 #[derive(Parser)]
 #[command(version)]
@@ -38,9 +34,7 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         // `imrad label … | head` has had all that it wants.
         Err(error)
-            if error
-                .downcast_ref::<std::io::Error>()
-                .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
+            if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
         {
             ExitCode::SUCCESS
         }

@@ -12,7 +12,7 @@ static ROLES: &[u8] = include_bytes!("../../../models/roles.safetensors");
 pub fn labeller(path: Option<&Path>, device: &Device) -> Result<Labeller> {
     let Some(path) = path else { return Ok(Labeller::load(ROLES, device)?) };
     let path = run::model_path(path)?;
-    Labeller::load(&files::read(&path)?, device).with_context(|| format!("cannot load {}", path.display()))
+    Labeller::load(files::open(&path)?, device).with_context(|| format!("cannot load {}", path.display()))
 }
 
 /// Refuses an output that would replace an input.

@@ -22,9 +22,7 @@ pub fn map<T, R: Send, E>(
                 let (item, (result, promise)) = (items.next()?, mpsc::channel());
                 queue.send(promise).ok().map(|()| (item, result))
             };
-            scope.spawn(move || {
-                std::iter::from_fn(take).try_for_each(|(item, result)| result.send(work(item)).ok())
-            });
+            scope.spawn(move || std::iter::from_fn(take).try_for_each(|(item, result)| result.send(work(item)).ok()));
         }
         promises.into_iter().map_while(|promise| promise.recv().ok()).try_for_each(&mut consume)
     })

@@ -20,9 +20,8 @@ impl Options {
     pub fn run(self) -> Result<()> {
         let path = run::model_path(&self.run)?;
         models::ensure_distinct(&self.output, [path.as_path()])?;
-        let file = files::read(&path)?;
-        let mut checkpoint =
-            Checkpoint::read(&file).with_context(|| format!("cannot load {}", path.display()))?;
+        let file = files::open(&path)?;
+        let mut checkpoint = Checkpoint::read(file).with_context(|| format!("cannot load {}", path.display()))?;
         checkpoint.tensors = checkpoint.tensors.quantize()?;
         files::replace(&self.output, |out| Ok(checkpoint.write(out)?))?;
         eprintln!("Wrote {} ({:.1} MB).", self.output.display(), self.output.metadata()?.len() as f64 / 1e6);

@@ -50,8 +50,7 @@ impl Options {
     pub fn run(self) -> Result<()> {
         let device = self.machine.start()?;
         let stored = (self.resume && run::is_run(&self.out)).then(|| self.out.join(run::RECIPE));
-        let base =
-            self.recipe.or(stored).map_or_else(|| Ok(Recipe::default()), |path| Recipe::read(&path))?;
+        let base = self.recipe.or(stored).map_or_else(|| Ok(Recipe::default()), |path| Recipe::read(&path))?;
         let either = |flags: Vec<PathBuf>, recipe| if flags.is_empty() { recipe } else { flags };
         let recipe = Recipe {
             task: self.task.unwrap_or(base.task),
@@ -65,8 +64,7 @@ impl Options {
             ..base
         };
         let outcome = on_all_threads(|| imrad_trainer::train(recipe, &self.out, self.resume, &device))?;
-        let score =
-            outcome.best_score.map_or(String::new(), |score| format!(", which scored {score:.2} on dev"));
+        let score = outcome.best_score.map_or(String::new(), |score| format!(", which scored {score:.2} on dev"));
         eprintln!(
             "Trained for {} steps at {:.0} tokens/s. {} is from step {}{score}.",
             outcome.steps,

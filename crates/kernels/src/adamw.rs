@@ -39,20 +39,11 @@ impl Step {
 }
 
 #[inline(always)]
-fn update(
-    _: impl Isa,
-    step: Step,
-    weights: &mut [f32],
-    means: &mut [f32],
-    squares: &mut [f32],
-    gradient: &[f32],
-) {
+fn update(_: impl Isa, step: Step, weights: &mut [f32], means: &mut [f32], squares: &mut [f32], gradient: &[f32]) {
     let ([beta1, beta2], [mean_correction, square_correction]) = (step.betas, step.corrections());
     // The means of an unused embedding fade into subnormals, which some CPUs handle very slowly.
     let flush = |value: f32| if value.abs() < 1e-30 { 0.0 } else { value };
-    for ((weight, gradient), (mean, square)) in
-        weights.iter_mut().zip(gradient).zip(means.iter_mut().zip(squares))
-    {
+    for ((weight, gradient), (mean, square)) in weights.iter_mut().zip(gradient).zip(means.iter_mut().zip(squares)) {
         let gradient = gradient * step.gradient_scale;
         *mean = flush(beta1 * *mean + (1.0 - beta1) * gradient);
         *square = flush(beta2 * *square + (1.0 - beta2) * gradient * gradient);

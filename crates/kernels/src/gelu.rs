@@ -20,21 +20,13 @@ pub(crate) fn with_slope<I: Isa>(isa: I, x: I::F32) -> [I::F32; 2] {
     [ops.mul(x, below), ops.mul_add(x, density, below)]
 }
 
-/// GELU within 2e-4, in a third of the steps, for values that are next rounded to 7 bits.
+/// GELU within 1.4e-3, in a third of the steps, for values that are next rounded to 7 bits.
 #[inline(always)]
 pub(crate) fn rough<I: Isa>(isa: I, x: I::F32) -> I::F32 {
-    // A minimax fit of the normal distribution on -4..4 that reaches 0 and 1 at the ends.
-    const TERMS: [f32; 7] = [
-        3.978_702_7e-1,
-        -6.455_441e-2,
-        8.763_691e-3,
-        -8.121_875e-4,
-        4.776_389e-5,
-        -1.588_827_3e-6,
-        2.258_821e-8,
-    ];
+    // A minimax fit of the normal distribution on -3.5..3.5 that reaches 0 and 1 at the ends.
+    const TERMS: [f32; 5] = [3.933_055_2e-1, -5.883_447_6e-2, 6.419_923e-3, -3.814_487e-4, 9.240_668e-6];
     let ops = isa.f32();
-    let above = max(isa, x, ops.splat(-4.0));
-    let within = min(isa, above, ops.splat(4.0));
+    let above = max(isa, x, ops.splat(-3.5));
+    let within = min(isa, above, ops.splat(3.5));
     ops.mul(above, mul_add(isa, within, polynomial(isa, ops.mul(within, within), TERMS), ops.splat(0.5)))
 }

@@ -8,7 +8,7 @@ use rten_vecmath::{Sigmoid, Tanh};
 
 use crate::linear::column_sums;
 use crate::matrix::{Matrix, MatrixMut};
-use crate::product::{Precision, product};
+use crate::product::{Precision, add_product};
 use crate::rows::ranges;
 use crate::simd::{add_scaled, dot};
 use crate::threads;
@@ -16,9 +16,8 @@ use crate::threads;
 /// The rows in the order that a direction visits them, each with whether it opens its sequence.
 fn visits(lengths: &[usize], direction: usize) -> Vec<(usize, bool)> {
     let order = |rows: std::ops::Range<usize>| {
-        (0..rows.len()).map(move |step| {
-            (if direction == 0 { rows.start + step } else { rows.end - 1 - step }, step == 0)
-        })
+        (0..rows.len())
+            .map(move |step| (if direction == 0 { rows.start + step } else { rows.end - 1 - step }, step == 0))
     };
     ranges(lengths).flat_map(order).collect()
 }
@@ -34,12 +33,11 @@ pub fn forward(inputs: Matrix, weight: Matrix, bias: &[f32], lengths: &[usize]) 
     assert!(inputs.columns == 6 * units && inputs.rows == lengths.iter().sum::<usize>());
     let mut states = vec![0.0; inputs.rows * 2 * units];
     let mut whole = MatrixMut::new(&mut states, inputs.rows);
-    let saved =
-        threads::map([0, 1].map(|direction| (direction, whole.take_columns(units))), |(direction, out)| {
-            let gates = 3 * units * direction..3 * units * (direction + 1);
-            let (inputs, weight) = (inputs.slice_columns(gates.clone()), weight.slice_rows(gates.clone()));
-            vectorised!(run(inputs, weight, &bias[gates], &visits(lengths, direction), out))
-        });
+    let saved = threads::map([0, 1].map(|direction| (direction, whole.take_columns(units))), |(direction, out)| {
+        let gates = 3 * units * direction..3 * units * (direction + 1);
+        let (inputs, weight) = (inputs.slice_columns(gates.clone()), weight.slice_rows(gates.clone()));
+        vectorised!(run(inputs, weight, &bias[gates], &visits(lengths, direction), out))
+    });
     (states, saved)
 }
 
@@ -88,19 +86,16 @@ pub fn backward(weight: Matrix, saved: &Saved, lengths: &[usize], gradient: Matr
     let units = weight.columns;
     let mut input_gradient = vec![0.0; gradient.rows * 6 * units];
     let mut whole = MatrixMut::new(&mut input_gradient, gradient.rows);
-    let parts = threads::map(
-        [0, 1].map(|direction| (direction, whole.take_columns(3 * units))),
-        |(direction, out)| {
-            let weight = weight.slice_rows(3 * units * direction..3 * units * (direction + 1));
-            let gradient = gradient.slice_columns(units * direction..units * (direction + 1));
-            let saved = Matrix::new(&saved[direction], 5 * units);
-            let recurrent = vectorised!(unwind(weight, saved, &visits(lengths, direction), gradient, out));
-            let recurrent = Matrix::new(&recurrent, 3 * units);
-            let weight_gradient =
-                product(recurrent.transpose(), saved.slice_columns(0..units), Precision::F32);
-            (weight_gradient, vectorised!(column_sums(recurrent)))
-        },
-    );
+    let parts = threads::map([0, 1].map(|direction| (direction, whole.take_columns(3 * units))), |(direction, out)| {
+        let weight = weight.slice_rows(3 * units * direction..3 * units * (direction + 1));
+        let gradient = gradient.slice_columns(units * direction..units * (direction + 1));
+        let saved = Matrix::new(&saved[direction], 5 * units);
+        let recurrent = vectorised!(unwind(weight, saved, &visits(lengths, direction), gradient, out));
+        let recurrent = Matrix::new(&recurrent, 3 * units);
+        let mut weight_gradient = vec![0.0; 3 * units * units];
+        add_product(recurrent.transpose(), saved.slice_columns(0..units), Precision::F32, &mut weight_gradient);
+        (weight_gradient, vectorised!(column_sums(recurrent)))
+    });
     let (weights, biases): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
     [input_gradient, weights.concat(), biases.concat()]
 }
@@ -119,8 +114,7 @@ fn unwind(
     let mut recurrent = vec![0.0; saved.rows * 3 * units];
     let mut carried = vec![0.0; units];
     for &(row, opens) in visits.iter().rev() {
-        let [previous, reset, update, new, recalled] =
-            [0, 1, 2, 3, 4].map(|part| &saved.row(row)[part * units..]);
+        let [previous, reset, update, new, recalled] = [0, 1, 2, 3, 4].map(|part| &saved.row(row)[part * units..]);
         let (out, recurrent) = (out.row(row), &mut recurrent[row * 3 * units..][..3 * units]);
         for (unit, (carried, own)) in carried.iter_mut().zip(gradient.row(row)).enumerate() {
             let (reset, update, new, state) = (reset[unit], update[unit], new[unit], *carried + own);

@@ -22,9 +22,11 @@ pub mod rows;
 mod softmax;
 mod threads;
 mod tile;
+mod warm_up;
 
 pub use dropout::{Dropout, mix};
 pub use matrix::Matrix;
 pub use product::Precision;
 pub use simd::instruction_set;
 pub use threads::on_this_thread;
+pub use warm_up::warm_up;

@@ -4,7 +4,7 @@ use rten_simd::Isa;
 use rten_simd::ops::NumOps;
 
 use crate::matrix::{Matrix, MatrixMut};
-use crate::product::{Packed, Precision, product};
+use crate::product::{Packed, Precision, add_product};
 use crate::simd::{add_scaled, zip};
 use crate::{gelu, threads};
 
@@ -41,14 +41,17 @@ fn activate<I: Isa>(isa: I, mut out: MatrixMut, mut slopes: MatrixMut, bias: &[f
     }
 }
 
-/// The gradients of `x`, the weight and the bias. `slopes`, from [`forward_gelu`], are overwritten.
+/// Gives the gradients of `x` and the bias, and adds the weight's to `weight_sum`.
+///
+/// `slopes`, from [`forward_gelu`], are overwritten.
 pub fn backward(
     x: Matrix,
     weight: Matrix,
     slopes: Option<&mut [f32]>,
     gradient: Matrix,
     precision: Precision,
-) -> [Vec<f32>; 3] {
+    weight_sum: &mut [f32],
+) -> [Vec<f32>; 2] {
     let gradient = match slopes {
         Some(slopes) => {
             let block = threads::BLOCK_ROWS * gradient.columns;
@@ -64,7 +67,8 @@ pub fn backward(
         packed.multiply(block, out, false);
         vectorised!(column_sums(block))
     });
-    [x_gradient, product(gradient.transpose(), x, precision), threads::total(weight.rows, &bias_parts)]
+    add_product(gradient.transpose(), x, precision, weight_sum);
+    [x_gradient, threads::total(weight.rows, &bias_parts)]
 }
 
 #[inline(always)]

@@ -1,7 +1,11 @@
 //! Borrowed matrices.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::Range;
+
+use rten_simd::Isa;
+use rten_simd::ops::BitOps;
 
 /// A view of a matrix, stored by rows or (once transposed) by columns.
 #[derive(Clone, Copy)]
@@ -17,11 +21,7 @@ pub struct Matrix<'a> {
 impl<'a> Matrix<'a> {
     /// Views `values` as rows of `columns` values.
     pub fn new(values: &'a [f32], columns: usize) -> Self {
-        assert!(
-            columns > 0 && values.len().is_multiple_of(columns),
-            "{} values in rows of {columns}",
-            values.len()
-        );
+        assert!(columns > 0 && values.len().is_multiple_of(columns), "{} values in rows of {columns}", values.len());
         Self { values, rows: values.len() / columns, columns, stride: columns, transposed: false }
     }
 
@@ -29,6 +29,14 @@ impl<'a> Matrix<'a> {
     pub(crate) fn row(&self, row: usize) -> &'a [f32] {
         assert!(!self.transposed && row < self.rows);
         &self.values[row * self.stride..][..self.columns]
+    }
+
+    /// Starts to fetch a row, which need not exist. Short rows far apart defeat the CPU's own prefetching.
+    #[inline(always)]
+    pub(crate) fn prefetch_row(&self, isa: impl Isa, row: usize) {
+        for column in (0..self.columns).step_by(16) {
+            isa.f32().prefetch(self.values.as_ptr().wrapping_add(row * self.stride + column));
+        }
     }
 
     pub(crate) fn transpose(self) -> Self {
@@ -62,8 +70,15 @@ unsafe impl Send for MatrixMut<'_> {}
 impl<'a> MatrixMut<'a> {
     /// Views `values` as `rows` rows.
     pub fn new(values: &'a mut [f32], rows: usize) -> Self {
+        // SAFETY: every value is initialised, and a view writes nothing but floats.
+        unsafe { Self::uncleared(&mut *(std::ptr::from_mut(values) as *mut [MaybeUninit<f32>]), rows) }
+    }
+
+    /// # Safety
+    /// No row may be borrowed before a product has written it.
+    pub unsafe fn uncleared(values: &'a mut [MaybeUninit<f32>], rows: usize) -> Self {
         let columns = values.len().checked_div(rows).unwrap_or(0);
-        Self { start: values.as_mut_ptr(), rows, columns, stride: columns, borrow: PhantomData }
+        Self { start: values.as_mut_ptr().cast(), rows, columns, stride: columns, borrow: PhantomData }
     }
 
     pub fn rows(&self) -> usize {

@@ -27,9 +27,7 @@ pub struct Saved {
 impl Norm<'_> {
     /// `[tokens, width]`, and what [`backward`] needs if `save`.
     pub fn forward(self, x: Matrix, residual: Matrix, save: bool) -> (Vec<f32>, Saved) {
-        assert!(
-            x.columns == self.weight.len() && x.columns == self.bias.len() && x.columns == residual.columns
-        );
+        assert!(x.columns == self.weight.len() && x.columns == self.bias.len() && x.columns == residual.columns);
         let widths = [x.columns, if save { x.columns } else { 0 }, usize::from(save)];
         let ([out, standard, inverse_deviations], _) = threads::build(x.rows, widths, |rows, outs| {
             vectorised!(normalise(self, x.slice_rows(rows.clone()), residual.slice_rows(rows), outs));
@@ -75,13 +73,7 @@ pub fn backward(weight: &[f32], saved: &Saved, gradient: Matrix) -> [Vec<f32>; 3
     let standard = Matrix::new(&saved.standard, width);
     let ([x_gradient], parts) = threads::build(gradient.rows, [width], |rows, [out]| {
         let inverses = &saved.inverse_deviations[rows.clone()];
-        vectorised!(backward_block(
-            weight,
-            standard.slice_rows(rows.clone()),
-            inverses,
-            gradient.slice_rows(rows),
-            out
-        ))
+        vectorised!(backward_block(weight, standard.slice_rows(rows.clone()), inverses, gradient.slice_rows(rows), out))
     });
     let mut weight_gradient = threads::total(2 * width, &parts);
     let bias_gradient = weight_gradient.split_off(width);

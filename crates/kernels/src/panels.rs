@@ -43,11 +43,13 @@ impl Panels {
         bytemuck::cast_slice(&self.lines).chunks_exact((self.depth * self.width).max(1)).take(count)
     }
 
+    pub fn first_mut(&mut self) -> &mut [u32] {
+        &mut bytemuck::cast_slice_mut(&mut self.lines)[..self.depth * self.width]
+    }
+
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut [u32]> {
         let count = self.columns.div_ceil(self.width);
-        bytemuck::cast_slice_mut(&mut self.lines)
-            .chunks_exact_mut((self.depth * self.width).max(1))
-            .take(count)
+        bytemuck::cast_slice_mut(&mut self.lines).chunks_exact_mut((self.depth * self.width).max(1)).take(count)
     }
 }
 

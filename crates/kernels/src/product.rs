@@ -1,7 +1,6 @@
 //! Products of float matrices, in f32 or bf16.
 
 use rten_simd::Isa;
-use rten_simd::ops::BitOps;
 
 use crate::matrix::{Matrix, MatrixMut};
 use crate::panels::{Panels, set_column};
@@ -31,6 +30,7 @@ impl Precision {
 
 /// Below this many values, packing takes less time than handing it to another thread.
 const SHARED_PACKING: usize = 1 << 16;
+const PACKING_ROWS: usize = 16;
 const STEPS_AHEAD: usize = 12;
 
 /// A matrix that is ready to be the right operand of many products.
@@ -44,14 +44,24 @@ impl Packed {
     pub fn new(right: Matrix, precision: Precision) -> Self {
         let tile = precision.tile();
         let mut panels = Panels::zeros(tile.word.count(right.rows), right.columns, tile.width);
-        let tasks = panels.iter_mut().zip(pieces(right.columns, tile.width));
-        let pack = |(panel, columns)| {
-            vectorised!(pack_panel(right.slice_columns(columns), tile.word, tile.width, panel))
-        };
+        let parts = panels.iter_mut().zip(pieces(right.columns, tile.width));
+        let parts = parts.map(|(panel, columns)| (panel, right.slice_columns(columns)));
         if right.rows * right.columns < SHARED_PACKING {
-            tasks.for_each(pack);
+            vectorised!(pack_parts(parts.collect(), tile));
+        } else if right.transposed {
+            threads::map(parts, |part| vectorised!(pack_parts(vec![part], tile)));
         } else {
-            threads::map(tasks, pack);
+            // A task takes a few whole rows, so that it reads memory in order.
+            let mut tasks = Vec::from_iter(pieces(right.rows, PACKING_ROWS).map(|_| Vec::new()));
+            for (panel, source) in parts {
+                let chunks =
+                    panel.chunks_mut(tile.word.count(PACKING_ROWS) * tile.width).zip(pieces(right.rows, PACKING_ROWS));
+                tasks
+                    .iter_mut()
+                    .zip(chunks)
+                    .for_each(|(task, (chunk, rows))| task.push((chunk, source.slice_rows(rows))));
+            }
+            threads::map(tasks, |parts| vectorised!(pack_parts(parts, tile)));
         }
         Self { tile, panels, rows: right.rows }
     }
@@ -78,6 +88,7 @@ impl Packed {
             self.tile.multiply(
                 Left { words, row_stride, word_stride },
                 &self.panels,
+                0..self.panels.columns(),
                 out.take_rows(block.rows),
                 add,
             );
@@ -85,12 +96,18 @@ impl Packed {
     }
 }
 
-/// `left · right`, on all threads.
-pub(crate) fn product(left: Matrix, right: Matrix, precision: Precision) -> Vec<f32> {
-    let packed = Packed::new(right, precision);
-    threads::build_one(left.rows, right.columns, |rows, out| {
-        packed.multiply(left.slice_rows(rows), out, false)
-    })
+/// `sum += left · right`, on all threads.
+pub(crate) fn add_product(left: Matrix, right: Matrix, precision: Precision, sum: &mut [f32]) {
+    let (packed, mut sum) = (Packed::new(right, precision), MatrixMut::new(sum, left.rows));
+    let tasks = pieces(left.rows, BLOCK_ROWS).map(|rows| (sum.take_rows(rows.len()), rows));
+    threads::map(tasks, |(sum, rows)| packed.multiply(left.slice_rows(rows), sum, true));
+}
+
+#[inline(always)]
+fn pack_parts(isa: impl Isa, parts: Vec<(&mut [u32], Matrix)>, tile: Tile) {
+    for (panel, source) in parts {
+        pack_panel(isa, source, tile.word, tile.width, panel);
+    }
 }
 
 /// Writes `source`, of at most `width` columns, as `[depth, width]` words.
@@ -111,18 +128,13 @@ fn pack_panel(isa: impl Isa, source: Matrix, word: Word, width: usize, panel: &m
     }
     let rows_in_step = if word == Word::F32 { 1 } else { 2 };
     for (step, words) in panel.chunks_exact_mut(width).enumerate() {
-        // Short rows that lie far apart are beyond the CPU's own prefetching.
         for row in (step + STEPS_AHEAD) * rows_in_step..(step + STEPS_AHEAD + 1) * rows_in_step {
-            for column in (0..source.columns).step_by(16) {
-                isa.f32().prefetch(source.values.as_ptr().wrapping_add(row * source.stride + column));
-            }
+            source.prefetch_row(isa, row);
         }
         if word == Word::F32 {
             words[..source.columns].copy_from_slice(bytemuck::cast_slice(source.row(step)));
         } else if 2 * step + 1 < source.rows {
-            for ((word, &low), &high) in
-                words.iter_mut().zip(source.row(2 * step)).zip(source.row(2 * step + 1))
-            {
+            for ((word, &low), &high) in words.iter_mut().zip(source.row(2 * step)).zip(source.row(2 * step + 1)) {
                 *word = u32::from(bf16(low)) | u32::from(bf16(high)) << 16;
             }
         } else {

@@ -20,13 +20,16 @@ pub fn lookup(table: Matrix, ids: &[u32]) -> Vec<f32> {
     out
 }
 
-/// The gradient of a table of `rows` rows.
-pub fn lookup_backward(rows: usize, ids: &[u32], gradient: Matrix) -> Vec<f32> {
-    let mut out = vec![0.0; rows * gradient.columns];
+/// Adds to the gradient of the table.
+pub fn lookup_backward(ids: &[u32], gradient: Matrix, sum: &mut [f32]) {
     for (row, &id) in ids.iter().enumerate() {
-        add_scaled(&mut out[id as usize * gradient.columns..][..gradient.columns], 1.0, gradient.row(row));
+        add_scaled(&mut sum[id as usize * gradient.columns..][..gradient.columns], 1.0, gradient.row(row));
     }
-    out
+}
+
+/// A matrix of zeros, cleared on all threads.
+pub fn zeros(rows: usize, columns: usize) -> Vec<f32> {
+    crate::threads::build_one(rows, columns, |_, _| ())
 }
 
 /// The element-wise maximum over each span of rows. No span may be empty.

@@ -31,9 +31,8 @@ static CHOSEN: LazyLock<(&str, Level)> = LazyLock::new(|| {
         #[cfg(target_arch = "aarch64")]
         isa::ArmNeonIsa::new().map(|isa| ("neon", Level::Neon(isa))),
         #[cfg(target_arch = "wasm32")]
-        isa::Wasm32Isa::new().map(|isa| {
-            (if cfg!(feature = "relaxed-simd") { "relaxed-simd" } else { "simd128" }, Level::Wasm(isa))
-        }),
+        isa::Wasm32Isa::new()
+            .map(|isa| (if cfg!(feature = "relaxed-simd") { "relaxed-simd" } else { "simd128" }, Level::Wasm(isa))),
         Some(portable),
     ];
     let mut available = best_first.into_iter().flatten();
@@ -55,21 +54,21 @@ pub fn instruction_set() -> &'static str {
 /// The function and every closure in it must be `#[inline(always)]`, or it runs without the set.
 /// Its plain loops are vectorised for the set too.
 macro_rules! vectorised {
-    ($function:ident($($argument:expr),* $(,)?)) => {
+    ($function:ident $(::<$($generic:tt),*>)? ($($argument:expr),* $(,)?)) => {
         match $crate::simd::level() {
-            $crate::simd::Level::Portable(isa) => $function(isa, $($argument),*),
+            $crate::simd::Level::Portable(isa) => $function$(::<$($generic),*>)?(isa, $($argument),*),
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Level::Avx2(isa) => with_features!("avx2,fma,f16c", $function(isa, $($argument),*)),
+            $crate::simd::Level::Avx2(isa) => with_features!("avx2,fma,f16c", $function$(::<$($generic),*>)?(isa, $($argument),*)),
             #[cfg(target_arch = "x86_64")]
             $crate::simd::Level::Avx512(isa) => {
-                with_features!("avx512f,avx512vl,avx512bw,avx512dq,f16c", $function(isa, $($argument),*))
+                with_features!("avx512f,avx512vl,avx512bw,avx512dq,f16c", $function$(::<$($generic),*>)?(isa, $($argument),*))
             }
             #[cfg(target_arch = "aarch64")]
-            $crate::simd::Level::Neon(isa) => with_features!("neon", $function(isa, $($argument),*)),
+            $crate::simd::Level::Neon(isa) => with_features!("neon", $function$(::<$($generic),*>)?(isa, $($argument),*)),
             #[cfg(all(target_arch = "wasm32", feature = "relaxed-simd"))]
-            $crate::simd::Level::Wasm(isa) => with_features!("relaxed-simd", $function(isa, $($argument),*)),
+            $crate::simd::Level::Wasm(isa) => with_features!("relaxed-simd", $function$(::<$($generic),*>)?(isa, $($argument),*)),
             #[cfg(all(target_arch = "wasm32", not(feature = "relaxed-simd")))]
-            $crate::simd::Level::Wasm(isa) => with_features!("simd128", $function(isa, $($argument),*)),
+            $crate::simd::Level::Wasm(isa) => with_features!("simd128", $function$(::<$($generic),*>)?(isa, $($argument),*)),
         }
     };
 }
@@ -78,6 +77,7 @@ macro_rules! vectorised {
 macro_rules! with_features {
     ($features:literal, $call:expr) => {{
         #[target_feature(enable = $features)]
+        #[inline(never)]
         unsafe fn simd<R>(work: impl FnOnce() -> R) -> R {
             work()
         }

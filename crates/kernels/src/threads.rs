@@ -20,10 +20,7 @@ pub fn on_this_thread<R>(work: impl FnOnce() -> R) -> R {
 }
 
 /// The results of `work` on each task, in order.
-pub(crate) fn map<T: Send, R: Send>(
-    tasks: impl IntoIterator<Item = T>,
-    work: impl Fn(T) -> R + Sync,
-) -> Vec<R> {
+pub(crate) fn map<T: Send, R: Send>(tasks: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
     #[cfg(not(target_family = "wasm"))]
     if !ALONE.get() && rayon::current_num_threads() > 1 {
         use rayon::prelude::*;
@@ -48,9 +45,8 @@ pub(crate) fn build<const N: usize, R: Send>(
     let mut matrices = widths.map(|width| Vec::with_capacity(rows * width));
     let mut rest = matrices.each_mut().map(Vec::spare_capacity_mut);
     let tasks = pieces(rows, BLOCK_ROWS).map(|range| {
-        let blocks: [_; N] = std::array::from_fn(|i| {
-            rest[i].split_off_mut(..range.len() * widths[i]).expect("within capacity")
-        });
+        let blocks: [_; N] =
+            std::array::from_fn(|i| rest[i].split_off_mut(..range.len() * widths[i]).expect("within capacity"));
         (range, blocks)
     });
     let results = map(tasks, |(range, blocks)| {
@@ -65,12 +61,30 @@ pub(crate) fn build<const N: usize, R: Send>(
 }
 
 /// [`build`] for one matrix.
-pub(crate) fn build_one(
-    rows: usize,
-    width: usize,
-    fill: impl Fn(Range<usize>, MatrixMut) + Sync,
-) -> Vec<f32> {
+pub(crate) fn build_one(rows: usize, width: usize, fill: impl Fn(Range<usize>, MatrixMut) + Sync) -> Vec<f32> {
     let ([matrix], _) = build(rows, [width], |range, [block]| fill(range, block));
+    matrix
+}
+
+/// Builds a matrix of the given shape, in cells of the shape `cell`, without clearing it first.
+///
+/// # Safety
+/// `fill` must write every value of its cell, and read none before it has written it.
+pub(crate) unsafe fn build_uncleared(
+    [rows, columns]: [usize; 2],
+    cell: [usize; 2],
+    fill: impl Fn(Range<usize>, Range<usize>, MatrixMut) + Sync,
+) -> Vec<f32> {
+    let mut matrix = Vec::with_capacity(rows * columns);
+    // SAFETY: the caller's promise.
+    let mut whole = unsafe { MatrixMut::uncleared(&mut matrix.spare_capacity_mut()[..rows * columns], rows) };
+    let tasks = pieces(rows, cell[0]).flat_map(|rows| {
+        let mut block = whole.take_rows(rows.len());
+        pieces(columns, cell[1]).map(move |columns| (rows.clone(), columns.clone(), block.take_columns(columns.len())))
+    });
+    map(tasks, |(rows, columns, out)| fill(rows, columns, out));
+    // SAFETY: the cells cover the matrix, and each has been written.
+    unsafe { matrix.set_len(rows * columns) };
     matrix
 }
 

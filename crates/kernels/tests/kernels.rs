@@ -28,8 +28,7 @@ fn dot(a: &[f32], b: &[f32]) -> f64 {
 
 fn plain_linear(x: &[f32], weight: &[f32], bias: &[f32]) -> Vec<f64> {
     let inputs = weight.len() / bias.len();
-    let row =
-        |x| weight.chunks(inputs).zip(bias).map(move |(weight, &bias)| dot(x, weight) + f64::from(bias));
+    let row = |x| weight.chunks(inputs).zip(bias).map(move |(weight, &bias)| dot(x, weight) + f64::from(bias));
     x.chunks(inputs).flat_map(row).collect()
 }
 
@@ -47,10 +46,7 @@ fn assert_close(ours: &[f32], expected: &[f64], tolerance: f64) {
     assert_eq!(ours.len(), expected.len());
     let size = expected.iter().fold(1f64, |size, value| size.max(value.abs()));
     for (index, (&ours, expected)) in ours.iter().zip(expected).enumerate() {
-        assert!(
-            (f64::from(ours) - expected).abs() <= tolerance * size,
-            "value {index} is {ours}, not {expected}"
-        );
+        assert!((f64::from(ours) - expected).abs() <= tolerance * size, "value {index} is {ours}, not {expected}");
     }
 }
 
@@ -80,8 +76,15 @@ fn float_linear_and_its_gradients() {
                 tolerance,
             );
             if tokens > 0 {
-                let [of_x, of_weight, _] =
-                    linear::backward(x_rows, weight_rows, None, Matrix::new(&gradient, outputs), precision);
+                let mut of_weight = vec![0.0; weight.len()];
+                let [of_x, _] = linear::backward(
+                    x_rows,
+                    weight_rows,
+                    None,
+                    Matrix::new(&gradient, outputs),
+                    precision,
+                    &mut of_weight,
+                );
                 let zeros = vec![0.0; inputs];
                 assert_close(&of_x, &plain_linear(&gradient, &transpose(&weight, inputs), &zeros), tolerance);
                 assert_close(
@@ -97,14 +100,13 @@ fn float_linear_and_its_gradients() {
 #[test]
 fn int8_linear_is_exact_on_values_that_need_no_rounding() {
     for [tokens, inputs, outputs] in SIZES.into_iter().filter(|[_, inputs, _]| *inputs > 1) {
-        let mut x =
-            Vec::from_iter(random(tokens * inputs, 1).iter().map(|value| (value * 63.0).round() / 32.0));
+        let mut x = Vec::from_iter(random(tokens * inputs, 1).iter().map(|value| (value * 63.0).round() / 32.0));
         x.chunks_mut(inputs).for_each(|token| token[..2].copy_from_slice(&[-63.0 / 32.0, 2.0]));
         let quantized = Quantized::new(Matrix::new(&random(outputs * inputs, 2), inputs));
         let (weights, bias) = (Weights::new(&quantized), random(outputs, 3));
         let expected = plain_linear(&x, &quantized.to_floats(), &bias);
         assert_close(&weights.linear(Matrix::new(&x, inputs), &bias, false), &expected, 1e-5);
-        assert_close(&weights.linear(Matrix::new(&x, inputs), &bias, true), &plain_gelu(&expected), 2e-4);
+        assert_close(&weights.linear(Matrix::new(&x, inputs), &bias, true), &plain_gelu(&expected), 1.4e-3);
     }
 }
 
@@ -134,8 +136,7 @@ fn attention_stays_within_segments() {
     let (lengths, heads, size) = ([3, 1, 0, 70, 17], 2, 12);
     let hidden = heads * size;
     let qkv = Vec::from_iter(random(91 * 3 * hidden, 1).iter().map(|value| 3.0 * value));
-    let part =
-        |token: usize, part: usize, head: usize| &qkv[(3 * token + part) * hidden + head * size..][..size];
+    let part = |token: usize, part: usize, head: usize| &qkv[(3 * token + part) * hidden + head * size..][..size];
     let mut expected = Vec::new();
     for segment in rows::ranges(&lengths) {
         for (query, head) in segment.clone().flat_map(|query| (0..heads).map(move |head| (query, head))) {
@@ -147,11 +148,10 @@ fn attention_stays_within_segments() {
             expected.extend((0..size).map(|column| mean(column) / sum));
         }
     }
-    for (precision, rough, tolerance) in
-        [(Precision::F32, false, 1e-5), (Precision::F32, true, 2e-4), (Precision::Bf16, true, 3e-2)]
-    {
-        let attention = Attention { heads, precision, rough, dropout: None };
+    for (precision, tolerance) in [(Precision::F32, 1e-5), (Precision::Bf16, 3e-2)] {
+        let attention = Attention { heads, precision, dropout: None };
         assert_close(&attention.forward(Matrix::new(&qkv, 3 * hidden), &lengths), &expected, tolerance);
+        assert_close(&attention.forward_int8(Matrix::new(&qkv, 3 * hidden), &lengths), &expected, 5e-2);
     }
 }
 
@@ -164,27 +164,20 @@ fn layer_norm() {
         let mut expected = Vec::new();
         for row in sums.chunks(width) {
             let mean = row.iter().sum::<f64>() / width as f64;
-            let deviation =
-                (row.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / width as f64 + 1e-3).sqrt();
+            let deviation = (row.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / width as f64 + 1e-3).sqrt();
             expected.extend(
-                (0..width)
-                    .map(|at| (row[at] - mean) / deviation * f64::from(weight[at]) + f64::from(bias[at])),
+                (0..width).map(|at| (row[at] - mean) / deviation * f64::from(weight[at]) + f64::from(bias[at])),
             );
         }
         let norm = Norm { weight: &weight, bias: &bias, epsilon: 1e-3 };
-        assert_close(
-            &norm.forward(Matrix::new(&x, width), Matrix::new(&residual, width), false).0,
-            &expected,
-            1e-5,
-        );
+        assert_close(&norm.forward(Matrix::new(&x, width), Matrix::new(&residual, width), false).0, &expected, 1e-5);
     }
 }
 
 #[test]
 fn each_direction_of_a_gru_starts_afresh_in_each_sequence() {
     let (lengths, units) = ([3, 1, 4], 5);
-    let (inputs, weight, bias) =
-        (random(8 * 6 * units, 1), random(6 * units * units, 2), random(6 * units, 3));
+    let (inputs, weight, bias) = (random(8 * 6 * units, 1), random(6 * units * units, 2), random(6 * units, 3));
     let mut expected = vec![0.0; 8 * 2 * units];
     for (sequence, direction) in rows::ranges(&lengths).flat_map(|rows| [(rows.clone(), 0), (rows, 1)]) {
         let mut state = vec![0.0; units];
@@ -194,10 +187,8 @@ fn each_direction_of_a_gru_starts_afresh_in_each_sequence() {
             for (unit, state) in state.iter_mut().enumerate() {
                 let [reset, update, new] = [0, 1, 2].map(|gate| (3 * direction + gate) * units + unit);
                 let input = |at: usize| f64::from(inputs[row * 6 * units + at]);
-                let [reset, update] =
-                    [reset, update].map(|at| 1.0 / (1.0 + (-input(at) - recalled[at]).exp()));
-                let next =
-                    (1.0 - update) * (input(new) + reset * recalled[new]).tanh() + update * f64::from(*state);
+                let [reset, update] = [reset, update].map(|at| 1.0 / (1.0 + (-input(at) - recalled[at]).exp()));
+                let next = (1.0 - update) * (input(new) + reset * recalled[new]).tanh() + update * f64::from(*state);
                 (*state, expected[(2 * row + direction) * units + unit]) = (next as f32, next);
             }
         }

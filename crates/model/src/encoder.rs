@@ -7,7 +7,7 @@ use imrad_kernels::{Dropout, Precision};
 use serde::{Deserialize, Serialize};
 
 use crate::layers::{Embedding, LayerNorm, Linear};
-use crate::tensors::Loader;
+use crate::loader::Loader;
 use crate::{Error, ops};
 
 /// The fields are those of transformers' `config.json`.
@@ -28,11 +28,7 @@ impl EncoderConfig {
     fn check(&self) -> Result<(), Error> {
         let sizes = [self.embedding_size, self.hidden_size, self.intermediate_size, self.type_vocab_size];
         let whole_heads = self.hidden_size.is_multiple_of(self.num_attention_heads);
-        if sizes.contains(&0)
-            || !whole_heads
-            || self.num_hidden_layers == 0
-            || self.max_position_embeddings < 3
-        {
+        if sizes.contains(&0) || !whole_heads || self.num_hidden_layers == 0 || self.max_position_embeddings < 3 {
             return Err(Error::Unsupported(format!("the encoder's sizes are impossible: {self:?}")));
         }
         Ok(())
@@ -85,16 +81,13 @@ impl Encoder {
     pub fn load(loader: Loader, config: &EncoderConfig) -> Result<Self, Error> {
         config.check()?;
         let (width, hidden) = (config.embedding_size, config.hidden_size);
-        let layers =
-            (0..config.num_hidden_layers).map(|index| Layer::load(loader.at("layers").at(index), config));
+        let layers = (0..config.num_hidden_layers).map(|index| Layer::load(loader.at("layers").at(index), config));
         Ok(Self {
             words: Embedding::load(loader.at("words"), config.vocab_size, width)?,
             positions: Embedding::load(loader.at("positions"), config.max_position_embeddings, width)?,
             types: Embedding::load(loader.at("types"), config.type_vocab_size, width)?,
             embedding_norm: LayerNorm::load(loader.at("embedding_norm"), width, config.layer_norm_eps)?,
-            projection: (width != hidden)
-                .then(|| Linear::load(loader.at("projection"), width, hidden))
-                .transpose()?,
+            projection: (width != hidden).then(|| Linear::load(loader.at("projection"), width, hidden)).transpose()?,
             layers: layers.collect::<Result<_, _>>()?,
         })
     }
@@ -110,8 +103,7 @@ impl Encoder {
             x = projection.forward(x, pass.precision);
         }
         for (number, layer) in (1..).zip(&self.layers) {
-            let lengths =
-                if number == self.layers.len() { sequences.last_lengths } else { sequences.lengths };
+            let lengths = if number == self.layers.len() { sequences.last_lengths } else { sequences.lengths };
             x = layer.forward(x, lengths, &pass.at(number));
         }
         x
@@ -147,17 +139,10 @@ impl Layer {
 
     fn forward(&self, x: Tensor<2>, lengths: &[usize], pass: &Pass) -> Tensor<2> {
         let precision = pass.precision;
-        // Beside int8 products, the rounding of the quickest attention is lost.
-        let rough = self.qkv.is_int8();
-        let attention = Attention {
-            heads: self.heads,
-            precision: if rough { Precision::Bf16 } else { precision },
-            rough,
-            dropout: pass.at(0).dropout,
-        };
-        let context = ops::attention(self.qkv.forward(x.clone(), precision), lengths, attention);
-        let x =
-            self.attention_norm.forward(pass.drop(1, self.attention_output.forward(context, precision)), x);
+        let settings = Attention { heads: self.heads, precision, dropout: pass.at(0).dropout };
+        let attention = if self.qkv.is_int8() { ops::attention_int8 } else { ops::attention };
+        let context = attention(self.qkv.forward(x.clone(), precision), lengths, settings);
+        let x = self.attention_norm.forward(pass.drop(1, self.attention_output.forward(context, precision)), x);
         let inner = self.intermediate.forward_gelu(x.clone(), precision);
         self.output_norm.forward(pass.drop(2, self.output.forward(inner, precision)), x)
     }

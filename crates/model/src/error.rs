@@ -1,4 +1,4 @@
-use crate::checkpoint::FORMAT_VERSION;
+use crate::file::FORMAT_VERSION;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -18,6 +18,8 @@ pub enum Error {
     Unsupported(String),
     #[error("the tokenizer failed: {0}")]
     Tokenizer(String),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
     #[error("the device failed: {0}")]
     Device(String),
 }

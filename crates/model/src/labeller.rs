@@ -1,13 +1,15 @@
 //! From pasted text to labelled sentences.
 
+use std::io::Read;
+
 use burn::tensor::{Device, Tensor};
 use imrad_records::{LONGEST_ABSTRACT, Labelling, Sentence, Source};
 use imrad_text::{Role, Roles, language};
 
 use crate::checkpoint::{Checkpoint, Description};
 use crate::encoder::Pass;
+use crate::loader::Loader;
 use crate::roles::{Document, RoleModel};
-use crate::tensors::Loader;
 use crate::{Error, Tokenizer, ops};
 
 /// A loaded checkpoint. Threads can share one.
@@ -21,16 +23,14 @@ pub struct Labeller {
 }
 
 impl Labeller {
-    /// Loads the bytes of a checkpoint. `Device::flex()` is the CPU.
-    pub fn load(checkpoint: &[u8], device: &Device) -> Result<Self, Error> {
+    /// Reads a checkpoint. `Device::flex()` is the CPU.
+    pub fn load(checkpoint: impl Read, device: &Device) -> Result<Self, Error> {
         let Checkpoint { description, tensors } = Checkpoint::read(checkpoint)?;
-        let roles: Option<Vec<Role>> =
-            description.labels.iter().map(|label| Role::from_name(label)).collect();
+        let roles: Option<Vec<Role>> = description.labels.iter().map(|label| Role::from_name(label)).collect();
         Ok(Self {
-            model: RoleModel::load_with_head_on_cpu(&Loader::new(&tensors, device), &description)?,
+            model: RoleModel::load_with_head_on_cpu(&Loader::new(tensors, device), &description)?,
             tokenizer: Tokenizer::new(&description.tokenizer, description.config.encoder.vocab_size)?,
-            roles: roles
-                .filter(|roles| Role::ALL.iter().all(|role| *role == Role::Other || roles.contains(role))),
+            roles: roles.filter(|roles| Role::ALL.iter().all(|role| *role == Role::Other || roles.contains(role))),
             // A CPU wants its activations in the cache, and a GPU wants one read-back.
             windows_at_once: if ops::is_cpu(device) { 1 } else { 8 },
             description,
@@ -50,21 +50,16 @@ impl Labeller {
     /// [`Self::label`] for a browser, which cannot block while a GPU works.
     pub async fn label_async(&self, text: &str) -> Result<Labelling, Error> {
         if text.len() > LONGEST_ABSTRACT && text.chars().count() > LONGEST_ABSTRACT {
-            return Ok(Labelling::warning(format!(
-                "The text is over the limit of {LONGEST_ABSTRACT} characters."
-            )));
+            return Ok(Labelling::warning(format!("The text is over the limit of {LONGEST_ABSTRACT} characters.")));
         }
         let found = imrad_text::sentences(text);
         let mut sentences = unlabelled(text, &found);
         let words = Vec::from_iter(sentences.iter().map(|sentence| sentence.text.as_str()));
-        if let Err(mismatch) = language::check(&words.join(" "), self.description.config.language.as_deref())
-        {
+        if let Err(mismatch) = language::check(&words.join(" "), self.description.config.language.as_deref()) {
             return Ok(Labelling { sentences, warning: Some(mismatch.to_string()) });
         }
         let logits = self.logits(&words).await?;
-        for ((sentence, found), logits) in
-            sentences.iter_mut().zip(&found).zip(logits.chunks(self.labels().len()))
-        {
+        for ((sentence, found), logits) in sentences.iter_mut().zip(&found).zip(logits.chunks(self.labels().len())) {
             self.decide(sentence, logits, found.roles);
         }
         Ok(Labelling { sentences, warning: None })
@@ -81,10 +76,7 @@ impl Labeller {
         let mut pieces = Vec::new();
         for windows in document.windows().chunks(self.windows_at_once) {
             let vectors = self.model.pieces(&Vec::from_iter(windows), &pass).into_data_async().await;
-            pieces.push(Tensor::from_data(
-                vectors.map_err(|error| Error::Device(error.to_string()))?,
-                &Device::flex(),
-            ));
+            pieces.push(Tensor::from_data(vectors.map_err(|error| Error::Device(error.to_string()))?, &Device::flex()));
         }
         let logits = self.model.logits(Tensor::cat(pieces, 0), &[&document], &pass).into_data();
         let logits: Vec<f32> =
@@ -105,10 +97,7 @@ impl Labeller {
         } else {
             sentence.source = Source::Heading;
         }
-        let best = *candidates
-            .iter()
-            .max_by(|&&a, &&b| logits[a].total_cmp(&logits[b]))
-            .expect("a model has labels");
+        let best = *candidates.iter().max_by(|&&a, &&b| logits[a].total_cmp(&logits[b])).expect("a model has labels");
         let odds: f32 = candidates.iter().map(|&label| (logits[label] - logits[best]).exp()).sum();
         sentence.role = Some(self.labels()[best].clone());
         sentence.confidence = Some((1e4 / odds).round() / 1e4);

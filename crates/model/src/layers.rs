@@ -7,7 +7,7 @@ use burn::tensor::{Device, Tensor, TensorData};
 use imrad_kernels::Precision;
 use imrad_kernels::int8::{Quantized, Weights};
 
-use crate::tensors::{Loaded, Loader, Start};
+use crate::loader::{Loaded, Loader, Start};
 use crate::{Error, ops};
 
 /// One of `weight` and `int8` is there.

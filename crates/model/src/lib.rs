@@ -6,21 +6,23 @@
 //! use imrad_model::{Device, Labeller};
 //!
 //! # std::env::set_current_dir("../..")?;
-//! let checkpoint = std::fs::read("models/roles.safetensors")?;
-//! let labeller = Labeller::load(&checkpoint, &Device::flex())?;
+//! let checkpoint = std::fs::File::open("models/roles.safetensors")?;
+//! let labeller = Labeller::load(checkpoint, &Device::flex())?;
 //! let labelling = labeller.label("We randomised 80 adults to yoga or rest. Pain fell by 30% with yoga.")?;
 //! for sentence in &labelling.sentences {
 //!     println!("{:?}: {}", sentence.role, sentence.text);
 //! }
-//! # assert_eq!(labelling.sentences[1].role.as_deref(), Some("results"));
+//! # assert_eq!(labelling.sentences[0].role.as_deref(), Some("methods"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 pub mod checkpoint;
 pub mod encoder;
 mod error;
+pub mod file;
 mod labeller;
 mod layers;
+mod loader;
 pub mod ops;
 pub mod pretrained;
 pub mod roles;
@@ -29,6 +31,7 @@ mod tokenizer;
 
 pub use burn::tensor::Device;
 pub use error::Error;
-pub use imrad_kernels::{Precision, instruction_set, on_this_thread};
+pub use imrad_kernels::{Precision, instruction_set, on_this_thread, warm_up};
 pub use labeller::Labeller;
+pub use loader::Loader;
 pub use tokenizer::Tokenizer;

@@ -32,9 +32,7 @@ pub fn config(json: &[u8]) -> Result<EncoderConfig, Error> {
         ("hidden_act", &["gelu"]),
         ("position_embedding_type", &["absolute"]),
     ] {
-        if let Some(value) =
-            fields.get(key).and_then(Value::as_str).filter(|value| !supported.contains(value))
-        {
+        if let Some(value) = fields.get(key).and_then(Value::as_str).filter(|value| !supported.contains(value)) {
             let supported = supported.join(" or ");
             return Err(Error::Unsupported(format!(
                 "the encoder's {key} is {value}, and imrad supports only {supported}"
@@ -59,8 +57,7 @@ pub fn import<'a>(theirs: Tensors<'a>, config: &EncoderConfig) -> Tensors<'a> {
         for (module, parts) in modules {
             for kind in ["weight", "bias"] {
                 let parts = parts.iter().map(|part| theirs.0.remove(&format!("{their_prefix}{part}.{kind}")));
-                let stacked =
-                    parts.collect::<Option<Vec<_>>>().and_then(|parts| parts.into_iter().reduce(stack));
+                let stacked = parts.collect::<Option<Vec<_>>>().and_then(|parts| parts.into_iter().reduce(stack));
                 ours.0.extend(stacked.map(|stored| (format!("encoder.{our_prefix}{module}.{kind}"), stored)));
             }
         }

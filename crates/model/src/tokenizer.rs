@@ -1,9 +1,26 @@
-//! Sentences to token ids.
+//! Sentences to token ids, with BERT's WordPiece.
+//!
+//! The parts of `tokenizers` are called directly. Its whole pipeline would bring two regex engines
+//! into the page, cut text at a file's length limit, and take a typed "[SEP]" for a separator.
+
+use serde::Deserialize;
+use tokenizers::models::wordpiece::WordPiece;
+use tokenizers::normalizers::BertNormalizer;
+use tokenizers::pre_tokenizers::bert::BertPreTokenizer;
+use tokenizers::{Model, Normalizer, OffsetReferential, OffsetType, PreTokenizedString, PreTokenizer};
 
 use crate::Error;
 
+/// What is used of a `tokenizer.json`.
+#[derive(Deserialize)]
+struct Parts {
+    normalizer: BertNormalizer,
+    pre_tokenizer: BertPreTokenizer,
+    model: WordPiece,
+}
+
 pub struct Tokenizer {
-    inner: tokenizers::Tokenizer,
+    parts: Parts,
     pub(crate) opener: u32,
     pub(crate) separator: u32,
 }
@@ -11,32 +28,41 @@ pub struct Tokenizer {
 impl Tokenizer {
     /// Reads a `tokenizer.json` for an encoder with `vocab_size` embeddings.
     pub fn new(json: &str, vocab_size: usize) -> Result<Self, Error> {
-        let mut inner = tokenizers::Tokenizer::from_bytes(json).map_err(failure)?;
-        // Many files carry a length limit, which would cut long sentences in silence.
-        inner.with_truncation(None).map_err(failure)?.with_padding(None);
-        // A "[SEP]" that someone typed is text.
-        inner.set_encode_special_tokens(true);
-        let tokens = inner.get_vocab_size(false);
+        let parts: Parts = serde_json::from_str(json)
+            .map_err(|error| Error::Unsupported(format!("the tokenizer is not BERT's WordPiece: {error}")))?;
+        let tokens = parts.model.get_vocab_size();
         if tokens > vocab_size {
             return Err(Error::Unsupported(format!(
                 "the tokenizer has {tokens} tokens, and the encoder only {vocab_size}"
             )));
         }
         let id = |token| {
-            inner
-                .token_to_id(token)
-                .ok_or_else(|| Error::Unsupported(format!("the tokenizer has no {token}")))
+            parts.model.token_to_id(token).ok_or_else(|| Error::Unsupported(format!("the tokenizer has no {token}")))
         };
-        Ok(Self { opener: id("[CLS]")?, separator: id("[SEP]")?, inner })
+        Ok(Self { opener: id("[CLS]")?, separator: id("[SEP]")?, parts })
     }
 
     /// The ids of one sentence, without `[CLS]` and `[SEP]`.
     pub fn encode(&self, sentence: &str) -> Result<Vec<u32>, Error> {
-        let encoding = self.inner.encode_fast(&*imrad_text::clean(sentence), false).map_err(failure)?;
-        Ok(encoding.get_ids().to_vec())
+        let mut ids = Vec::with_capacity(sentence.len() / 3);
+        for word in imrad_text::clean(sentence).split(' ') {
+            self.encode_word(word, &mut ids).map_err(|error| Error::Tokenizer(error.to_string()))?;
+        }
+        Ok(ids)
     }
-}
 
-fn failure(error: tokenizers::Error) -> Error {
-    Error::Tokenizer(error.to_string())
+    fn encode_word(&self, word: &str, ids: &mut Vec<u32>) -> tokenizers::Result<()> {
+        let Parts { normalizer, pre_tokenizer, model } = &self.parts;
+        let mut add = |piece: &str| model.tokenize(piece).map(|tokens| ids.extend(tokens.iter().map(|token| token.id)));
+        // Nearly every word is plain ASCII, for which the library's tracking of offsets is most of the work.
+        if word.bytes().all(|byte| byte.is_ascii_graphic()) {
+            let word = if normalizer.lowercase { word.to_ascii_lowercase() } else { word.into() };
+            let mut pieces = word.as_bytes().chunk_by(|a, b| a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric());
+            return pieces.try_for_each(|piece| add(str::from_utf8(piece)?));
+        }
+        let mut pieces = PreTokenizedString::from(word);
+        pieces.normalize(|text| normalizer.normalize(text))?;
+        pre_tokenizer.pre_tokenize(&mut pieces)?;
+        pieces.get_splits(OffsetReferential::Normalized, OffsetType::None).iter().try_for_each(|(piece, ..)| add(piece))
+    }
 }

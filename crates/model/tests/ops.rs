@@ -44,11 +44,7 @@ fn compare<const N: usize>(
         (out.without_autodiff(), inputs.map(|input| input.grad(&gradients).unwrap()))
     };
     let ((ours, our_gradients), (theirs, their_gradients)) = (run(&tuned), run(&plain));
-    assert_eq!(
-        values(tuned(inputs)),
-        values(ours.clone()),
-        "{shapes:?}: the output changes without autodiff"
-    );
+    assert_eq!(values(tuned(inputs)), values(ours.clone()), "{shapes:?}: the output changes without autodiff");
     assert_close(ours, theirs, tolerance, &format!("{shapes:?}: the output"));
     for (index, (ours, theirs)) in our_gradients.into_iter().zip(their_gradients).enumerate() {
         assert_close(ours, theirs, tolerance, &format!("{shapes:?}: gradient {index}"));
@@ -99,13 +95,15 @@ fn linear_int8() {
 fn attention() {
     for (lengths, heads, size) in [(&[1][..], 1, 1), (&[5, 1, 17], 3, 5), (&[130, 49, 2, 70], 2, 32)] {
         let tokens = lengths.iter().sum();
+        let (qkv, settings) = (
+            random([tokens, 3 * heads * size], 1) * 2.0,
+            Attention { heads, precision: Precision::F32, dropout: None },
+        );
+        let exact = plain::attention(qkv.clone(), lengths, settings.clone());
+        assert_close(ops::attention_int8(qkv, lengths, settings), exact, 3e-2, "int8");
         for dropout in [None, Some(dropout(tokens))] {
-            for (precision, rough, tolerance) in [
-                (Precision::F32, false, F32_TOLERANCE),
-                (Precision::F32, true, 2e-4),
-                (Precision::Bf16, false, BF16_TOLERANCE),
-            ] {
-                let settings = Attention { heads, precision, rough, dropout: dropout.clone() };
+            for (precision, tolerance) in [(Precision::F32, F32_TOLERANCE), (Precision::Bf16, BF16_TOLERANCE)] {
+                let settings = Attention { heads, precision, dropout: dropout.clone() };
                 compare(
                     [[tokens, 3 * heads * size]],
                     tolerance,
@@ -150,12 +148,7 @@ fn bi_gru() {
 #[test]
 fn lookup() {
     let ids = [3, 0, 3, 9, 3];
-    compare(
-        [[10, 7]],
-        F32_TOLERANCE,
-        |[table]| ops::lookup(table, &ids),
-        |[table]| plain::lookup(table, &ids),
-    );
+    compare([[10, 7]], F32_TOLERANCE, |[table]| ops::lookup(table, &ids), |[table]| plain::lookup(table, &ids));
 }
 
 #[test]
@@ -173,10 +166,5 @@ fn views_of_other_tensors_are_read_in_their_own_order() {
         |[x]| plain::lookup(view(x), &[3, 0]).transpose(),
     );
     let rows = |x: Tensor<2>| x.narrow(0, 2, 3);
-    compare(
-        [[6, 9]],
-        0.0,
-        |[x]| ops::maximum(rows(x), &[0..1, 1..3]),
-        |[x]| plain::maximum(rows(x), &[0..1, 1..3]),
-    );
+    compare([[6, 9]], 0.0, |[x]| ops::maximum(rows(x), &[0..1, 1..3]), |[x]| plain::maximum(rows(x), &[0..1, 1..3]));
 }

@@ -3,16 +3,15 @@
 use imrad_model::checkpoint::{Calibration, Checkpoint, Config, Description};
 use imrad_model::encoder::{Encoder, Pass, Sequences};
 use imrad_model::roles::{Document, HeadConfig, Noise, RoleModel};
-use imrad_model::tensors::{Loader, Snapshot, Tensors};
-use imrad_model::{Device, Labeller, Precision, Tokenizer, pretrained};
+use imrad_model::tensors::{Snapshot, Tensors};
+use imrad_model::{Device, Labeller, Loader, Precision, Tokenizer, file, pretrained};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 const WEIGHTS: &[u8] = include_bytes!("../../../tests/fixtures/tiny-electra/model.safetensors");
 
 fn description() -> Description {
-    let encoder =
-        pretrained::config(include_bytes!("../../../tests/fixtures/tiny-electra/config.json")).unwrap();
+    let encoder = pretrained::config(include_bytes!("../../../tests/fixtures/tiny-electra/config.json")).unwrap();
     Description {
         config: Config { encoder, head: HeadConfig::Sequential { units: 6, heads: 2 }, language: None },
         labels: ["a", "b", "c"].map(String::from).into(),
@@ -22,11 +21,11 @@ fn description() -> Description {
 }
 
 fn tensors() -> Tensors<'static> {
-    pretrained::import(Tensors::read(WEIGHTS).unwrap(), &description().config.encoder)
+    pretrained::import(file::read(WEIGHTS).unwrap(), &description().config.encoder)
 }
 
 fn model() -> RoleModel {
-    RoleModel::load(&Loader::new(&tensors(), &Device::flex()).or_random(1), &description()).unwrap()
+    RoleModel::load(&Loader::new(tensors(), &Device::flex()).or_random(1), &description()).unwrap()
 }
 
 fn tokenizer() -> Tokenizer {
@@ -56,8 +55,7 @@ fn assert_close(a: &[f32], b: &[f32]) {
 
 #[test]
 fn an_abstract_and_its_dropout_do_not_depend_on_the_batch() {
-    let (first, second) =
-        (document(&["we measured it", &"x ".repeat(200)]), document(&["pain fell", "", "it rose"]));
+    let (first, second) = (document(&["we measured it", &"x ".repeat(200)]), document(&["pain fell", "", "it rose"]));
     assert_close(&logits(&[&first, &second], None)[6..], &logits(&[&second], None));
     let noise = |keys| Some(Noise { rate: 0.3, keys });
     assert_close(&logits(&[&first, &second], noise(&[7, 8]))[6..], &logits(&[&second], noise(&[8])));
@@ -80,7 +78,7 @@ fn the_last_layer_sees_only_its_own_sentence() {
     let mut config = description().config.encoder;
     let mut second_sentence_matters = |layers| {
         config.num_hidden_layers = layers;
-        let encoder = Encoder::load(Loader::new(&tensors(), &Device::flex()).at("encoder"), &config).unwrap();
+        let encoder = Encoder::load(Loader::new(tensors(), &Device::flex()).at("encoder"), &config).unwrap();
         let [first, second] = [[2, 20, 3, 30, 3], [2, 20, 3, 31, 3]].map(|ids| {
             encoder
                 .forward(Sequences { ids: &ids, lengths: &[5], last_lengths: &[1, 2, 2] }, &Pass::default())
@@ -94,8 +92,8 @@ fn the_last_layer_sees_only_its_own_sentence() {
 #[test]
 fn a_checkpoint_keeps_the_model() {
     let sentences = ["we measured it", "pain fell"];
-    let ours = pollster::block_on(Labeller::load(&checkpoint(), &Device::flex()).unwrap().logits(&sentences))
-        .unwrap();
+    let ours =
+        pollster::block_on(Labeller::load(&checkpoint()[..], &Device::flex()).unwrap().logits(&sentences)).unwrap();
     let exact = logits(&[&document(&sentences)], None);
     assert!(ours.len() == 6 && ours.iter().zip(exact).all(|(ours, exact)| (ours - exact).abs() < 0.01));
 }
@@ -115,10 +113,18 @@ proptest! {
     }
 
     #[test]
+    fn tokens_are_those_of_the_whole_library(text in "[ -~]{0,40}|[a-cA-C .é\\x00\\x7f\u{301}İ患’…😀]{0,20}") {
+        let mut library = tokenizers::Tokenizer::from_bytes(description().tokenizer).unwrap();
+        library.set_encode_special_tokens(true);
+        let theirs = library.encode(&*text, false).unwrap();
+        prop_assert_eq!(tokenizer().encode(&text).unwrap(), theirs.get_ids());
+    }
+
+    #[test]
     fn a_changed_or_cut_checkpoint_never_loads(place: prop::sample::Index, bit in 0..8u8, cut: bool) {
         let mut file = checkpoint();
         let place = place.index(file.len());
         if cut { file.truncate(place) } else { file[place] ^= 1u8 << bit }
-        prop_assert!(Labeller::load(&file, &Device::flex()).is_err());
+        prop_assert!(Labeller::load(&file[..], &Device::flex()).is_err());
     }
 }

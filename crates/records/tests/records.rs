@@ -9,9 +9,7 @@ use proptest::test_runner::RngSeed;
 /// Each record's abstract, or the error in its place.
 fn read(bytes: &[u8]) -> Vec<Result<Option<String>, String>> {
     match records(bytes) {
-        Ok(records) => {
-            records.map(|record| record.map(|record| record.text).map_err(|e| e.to_string())).collect()
-        }
+        Ok(records) => records.map(|record| record.map(|record| record.text).map_err(|e| e.to_string())).collect(),
         Err(error) => vec![Err(error.to_string())],
     }
 }
@@ -26,10 +24,8 @@ fn written(record: Record, labelling: Labelling, format: Format) -> String {
 fn every_way_of_saving_gives_the_same_text() {
     let text = "Ménière’s disease was “rare” in the café study.";
     for file in [text.to_string(), format!("\r\n{{\"Abstract\": \"{text}\"}}\r\n\r\n")] {
-        let utf16 =
-            |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{file}").encode_utf16().flat_map(bytes).collect();
-        let windows =
-            |c| "’“”".chars().position(|quote| quote == c).map_or(c as u8, |index| 0x92 + index as u8);
+        let utf16 = |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{file}").encode_utf16().flat_map(bytes).collect();
+        let windows = |c| "’“”".chars().position(|quote| quote == c).map_or(c as u8, |index| 0x92 + index as u8);
         let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
         gzip.write_all(file.as_bytes()).unwrap();
         let forms: [Vec<u8>; 6] = [

@@ -23,10 +23,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             if roles.contains(theirs) { agreed += 1 } else { eprintln!("heading: {line}") }
         }
     }
-    println!(
-        "{known} of {} headings known; {agreed} of the {decided} with a role agree",
-        list.lines().count()
-    );
+    println!("{known} of {} headings known; {agreed} of the {decided} with a role agree", list.lines().count());
 
     let (mut abstracts, mut given, mut found, mut same, mut refused, mut governed) = (0, 0, 0, 0, 0, 0);
     for block in read_to_string(stdin())?.split("\n\n").filter(|block| block.contains('\t')) {

@@ -45,12 +45,8 @@ const BEFORE_NAMES: &str = "against and by from of the with";
 
 static KINDS: LazyLock<HashMap<&str, Abbreviation>> = LazyLock::new(|| {
     use Abbreviation::*;
-    let lists =
-        [(NAMES, Name), (CLOSING, Closing), (NUMBERING, Numbering), (LEADING, Leading), (TITLES, Title)];
-    lists
-        .iter()
-        .flat_map(|&(list, kind)| list.split_ascii_whitespace().map(move |word| (word, kind)))
-        .collect()
+    let lists = [(NAMES, Name), (CLOSING, Closing), (NUMBERING, Numbering), (LEADING, Leading), (TITLES, Title)];
+    lists.iter().flat_map(|&(list, kind)| list.split_ascii_whitespace().map(move |word| (word, kind))).collect()
 });
 
 /// The kind of abbreviation that `word`, given without its last stop, is.

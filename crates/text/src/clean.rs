@@ -27,8 +27,7 @@ pub fn clean(sentence: &str) -> Cow<'_, str> {
         for c in word.chars().filter(|&c| c != '\u{ad}') {
             if is_ligature(c) { out.push_str(LIGATURES[c as usize - 0xfb00]) } else { out.push(c) }
         }
-        let broken =
-            word.strip_suffix(['-', '‐']).filter(|start| !start.is_empty() && gap.contains(is_line_break));
+        let broken = word.strip_suffix(['-', '‐']).filter(|start| !start.is_empty() && gap.contains(is_line_break));
         if let Some(start) = broken {
             let syllable = start.ends_with(char::is_lowercase) && rest.starts_with(char::is_lowercase);
             if syllable && !start.contains(['-', '‐']) && !listed(KEEP_HYPHEN, start) {

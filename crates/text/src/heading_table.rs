@@ -48,10 +48,7 @@ const PHRASES: [(&[Role], &str); 8] = [
     ),
     (&[Role::Objective], "presentation of the hypothesis"),
     (&[Role::Methods, Role::Results], "outcome|data summary|evidence summary|case summary"),
-    (
-        &[Role::Background, Role::Objective],
-        "importance|problem|statement of problem|statement of the problem",
-    ),
+    (&[Role::Background, Role::Objective], "importance|problem|statement of problem|statement of the problem"),
     (
         &[Role::Methods],
         "main outcome|primary outcome|secondary outcome|study outcome|end point|main end point|primary end point|size\
@@ -74,9 +71,8 @@ const PHRASES: [(&[Role], &str); 8] = [
 const UNDECIDED: &str = "abstract|highlight|key point|observation|unlabelled|unlabeled";
 
 static ROLE_OF: LazyLock<HashMap<&str, Roles>> = LazyLock::new(|| {
-    let nouns = NOUNS
-        .iter()
-        .flat_map(|&(role, nouns)| nouns.split_ascii_whitespace().map(move |noun| (noun, role.into())));
+    let nouns =
+        NOUNS.iter().flat_map(|&(role, nouns)| nouns.split_ascii_whitespace().map(move |noun| (noun, role.into())));
     QUALIFIERS.split_ascii_whitespace().map(|word| (word, Roles::NONE)).chain(nouns).collect()
 });
 
@@ -119,14 +115,12 @@ fn part_roles(words: &[&str]) -> Option<Roles> {
     if among(UNDECIDED) {
         return Some(Roles::NONE);
     }
-    let (head, tail) = words.split_at(
-        words.iter().position(|word| ["of", "for", "to", "in"].contains(word)).unwrap_or(words.len()),
-    );
+    let (head, tail) =
+        words.split_at(words.iter().position(|word| ["of", "for", "to", "in"].contains(word)).unwrap_or(words.len()));
     if head == ["summary"] && tail.len() > 1 {
         return part_roles(&tail[1..]);
     }
-    let known =
-        |words: &[&str]| words.iter().map(|word| ROLE_OF.get(word).copied()).collect::<Option<Vec<_>>>();
+    let known = |words: &[&str]| words.iter().map(|word| ROLE_OF.get(word).copied()).collect::<Option<Vec<_>>>();
     let roles = known(head)?.into_iter().rfind(|roles| !roles.is_empty())?;
     // Implications can be for anything: "Implications for cancer survivors".
     let open_ended = matches!(head.last(), Some(&"implication" | &"relevance")) && tail.len() <= 4;

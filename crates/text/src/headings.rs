@@ -47,8 +47,7 @@ pub fn sentences(text: &str) -> Vec<Sentence> {
     settle_roles(text, &mut headings);
 
     let opening = (0, Roles::NONE);
-    let starts =
-        std::iter::once(opening).chain(headings.iter().map(|heading| (heading.span.end, heading.roles)));
+    let starts = std::iter::once(opening).chain(headings.iter().map(|heading| (heading.span.end, heading.roles)));
     let ends = headings.iter().map(|heading| heading.span.start).chain([text.len()]);
     let mut sentences = Vec::with_capacity(spans.len());
     for ((start, roles), end) in starts.zip(ends) {
@@ -125,8 +124,7 @@ fn heading_at(text: &str, start: usize, place: Place) -> Option<Heading> {
     if letters > 5 && !line.contains(char::is_lowercase) && text[from + line.len()..].starts_with(':') {
         return Some(heading(line, from + line.len() + 1, Roles::NONE, Form::Unknown));
     }
-    run_in(&text[from..], line)
-        .map(|(phrase, roles)| heading(phrase, from + phrase.len(), roles, Form::RunIn))
+    run_in(&text[from..], line).map(|(phrase, roles)| heading(phrase, from + phrase.len(), roles, Form::RunIn))
 }
 
 /// The end of what sets off a phrase that ends at `at`, if something does.
@@ -155,8 +153,7 @@ fn end_of_mark(text: &str, at: usize, place: Place) -> Option<usize> {
 
 fn continues(rest: &str) -> bool {
     let word = rest.trim_start_matches(is_blank).split(is_blank).next().unwrap_or_default();
-    word.starts_with(char::is_lowercase)
-        && !word.chars().take(LONGEST).any(|c| c.is_uppercase() || c.is_numeric())
+    word.starts_with(char::is_lowercase) && !word.chars().take(LONGEST).any(|c| c.is_uppercase() || c.is_numeric())
 }
 
 fn starts_afresh(rest: &str) -> bool {
@@ -172,22 +169,19 @@ fn run_in<'a>(text: &str, line: &'a str) -> Option<(&'a str, Roles)> {
         let before = line[..at].chars().next_back().unwrap_or(' ');
         before.is_alphabetic() && (c == ' ' || (before.is_lowercase() && c.is_uppercase()))
     });
-    let candidates: Vec<usize> =
-        word_ends.map(|(at, _)| at).take(6).filter(|&at| starts_afresh(&text[at..])).collect();
+    let candidates: Vec<usize> = word_ends.map(|(at, _)| at).take(6).filter(|&at| starts_afresh(&text[at..])).collect();
     candidates.into_iter().rev().find_map(|at| Some((&line[..at], heading_roles(&line[..at])?)))
 }
 
 /// Keeps the weaker forms only where the rest of the abstract shows that they are its style.
 fn drop_doubtful(headings: &mut Vec<Heading>) {
     let count = |test: fn(&Heading) -> bool| headings.iter().filter(|&heading| test(heading)).count();
-    let in_capitals =
-        count(|heading| heading.form != Form::Unknown && heading.capitals && !heading.roles.is_empty());
+    let in_capitals = count(|heading| heading.form != Form::Unknown && heading.capitals && !heading.roles.is_empty());
     let marked = count(|heading| heading.form == Form::Marked && !heading.roles.is_empty());
     let run_in = headings.iter().filter(|heading| heading.form == Form::RunIn);
     let run_in_roles = run_in.fold(Roles::NONE, |all, heading| all.union(heading.roles));
     // "Patients 65 years or older" opens like a heading, and so one such opening proves nothing.
-    let run_in_style =
-        Role::ALL.iter().filter(|&&role| run_in_roles.contains(role)).count() >= 2 && marked < 3;
+    let run_in_style = Role::ALL.iter().filter(|&&role| run_in_roles.contains(role)).count() >= 2 && marked < 3;
     let first = headings[0].span.start;
     headings.retain(|heading| match heading.form {
         Form::Marked => true,
@@ -205,10 +199,7 @@ fn settle_roles(text: &str, headings: &mut [Heading]) {
         let words = text[heading.span.clone()].trim_matches(|c: char| !c.is_alphabetic()).to_lowercase();
         if index == 0 && opens && words == "summary" {
             heading.roles = Roles::NONE;
-        } else if previous == Role::Results.into()
-            && heading.roles == Role::Methods.into()
-            && !heading.capitals
-        {
+        } else if previous == Role::Results.into() && heading.roles == Role::Methods.into() && !heading.capitals {
             // Under "Results", "Primary outcome:" introduces a result.
             let outcome = ["outcome", "end", "analys"].iter().any(|part| words.contains(part));
             heading.roles = if outcome { previous } else { heading.roles };
@@ -219,8 +210,7 @@ fn settle_roles(text: &str, headings: &mut [Heading]) {
     let naming = || headings.iter().filter(|heading| !heading.roles.is_empty());
     let lone = naming().count() < 2;
     // "Inclusion criteria:" and "Primary outcome:" turn up in running text, and never say where they end.
-    let asides =
-        !opens && naming().all(|heading| [Role::Methods.into(), Role::Other.into()].contains(&heading.roles));
+    let asides = !opens && naming().all(|heading| [Role::Methods.into(), Role::Other.into()].contains(&heading.roles));
     for heading in headings {
         if lone || (asides && heading.roles == Role::Methods.into()) {
             heading.roles = Roles::NONE;

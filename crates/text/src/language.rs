@@ -49,8 +49,7 @@ pub fn check(text: &str, language: Option<&str>) -> Result<(), Mismatch> {
     let text = sample(text);
     let words = text.split_whitespace();
     // Nearly all input is English, and this is a hundred times as quick as the detector.
-    if expected == Lang::Eng
-        && 12 * words.clone().filter(|word| listed(ENGLISH, word)).count() >= words.count().max(1)
+    if expected == Lang::Eng && 12 * words.clone().filter(|word| listed(ENGLISH, word)).count() >= words.count().max(1)
     {
         return Ok(());
     }
@@ -62,10 +61,7 @@ pub fn check(text: &str, language: Option<&str>) -> Result<(), Mismatch> {
     {
         return Ok(());
     }
-    Err(Mismatch::Language {
-        found: best.is_reliable().then(|| best.lang().eng_name()),
-        expected: expected.eng_name(),
-    })
+    Err(Mismatch::Language { found: best.is_reliable().then(|| best.lang().eng_name()), expected: expected.eng_name() })
 }
 
 fn sample(text: &str) -> &str {

@@ -92,8 +92,7 @@ fn asides(text: &str) -> Vec<Range<usize>> {
 /// Whether white space alone parts two sentences: a blank line, or the next item of a list.
 fn layout_ends_sentence(before: &str, gap: &str, after: &str) -> bool {
     if gap == " " {
-        return after.starts_with(BULLETS)
-            && before.ends_with(|c: char| c.is_alphabetic() || c == ':' || c == ';');
+        return after.starts_with(BULLETS) && before.ends_with(|c: char| c.is_alphabetic() || c == ':' || c == ';');
     }
     let breaks = gap.chars().filter(|&c| is_line_break(c)).count() - gap.matches("\r\n").count();
     let item = after.starts_with(BULLETS)
@@ -112,11 +111,8 @@ fn end_of_stop(text: &str, at: usize) -> usize {
     let rest = rest.strip_prefix(',').filter(|rest| rest.starts_with(' ')).unwrap_or(rest);
     let rest = rest.trim_start_matches(|c| "⁰¹²³⁴⁵⁶⁷⁸⁹⁻*†‡".contains(c));
     let numbers = |text: &str| {
-        let len = text
-            .chars()
-            .take(CONTEXT)
-            .take_while(|&c| c.is_ascii_digit() || ",-–".contains(c))
-            .map(char::len_utf8);
+        let len =
+            text.chars().take(CONTEXT).take_while(|&c| c.is_ascii_digit() || ",-–".contains(c)).map(char::len_utf8);
         if text.starts_with(|c: char| c.is_ascii_digit()) { len.sum() } else { 0 }
     };
     let bracketed = rest.strip_prefix(' ').unwrap_or(rest).strip_prefix('[').and_then(|inside| {
@@ -165,9 +161,7 @@ impl<'a> Stop<'a> {
             return true;
         }
         let next = self.next_word();
-        if self.before.is_empty()
-            || self.after.starts_with([',', ';', ':', ')', ']', '.', '%', '=', '<', '>', '±'])
-        {
+        if self.before.is_empty() || self.after.starts_with([',', ';', ':', ')', ']', '.', '%', '=', '<', '>', '±']) {
             return false;
         }
         if !self.spaced && !self.lost_its_space() {
@@ -195,9 +189,7 @@ impl<'a> Stop<'a> {
         match abbreviations::kind(word) {
             Some(Abbreviation::Leading | Abbreviation::Title) => false,
             // After a number, "min." and "sec." are units.
-            Some(Abbreviation::Numbering) if earlier.trim_end().ends_with(|c: char| c.is_ascii_digit()) => {
-                capital
-            }
+            Some(Abbreviation::Numbering) if earlier.trim_end().ends_with(|c: char| c.is_ascii_digit()) => capital,
             Some(Abbreviation::Numbering) => {
                 opener
                     || (capital
@@ -249,9 +241,7 @@ impl<'a> Stop<'a> {
             && !self.after.strip_prefix(next).is_some_and(|rest| rest.starts_with(['.', '/', '(']));
         let (_, word) = last_word(token);
         let finished = word.chars().count() != 1 || word.starts_with(char::is_numeric);
-        self.after.starts_with(char::is_uppercase)
-            && finished
-            && (self.heading_follows() || (ordinary && !address))
+        self.after.starts_with(char::is_uppercase) && finished && (self.heading_follows() || (ordinary && !address))
     }
 
     /// "vitamin D. Supplements" ends a sentence; "R. T. Imbrogno" and "E. coli" do not.
@@ -277,13 +267,10 @@ impl<'a> Stop<'a> {
     fn numbers_an_item(&self, earlier: &str, word: &str) -> bool {
         let number = (1..=2).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_digit());
         let opens = earlier.trim_end_matches(is_blank);
-        let after_mark =
-            opens.len() < earlier.len() && (opens.ends_with([':', ';']) || opens.ends_with("; and"));
+        let after_mark = opens.len() < earlier.len() && (opens.ends_with([':', ';']) || opens.ends_with("; and"));
         let opens_list = word == "1" || !opens.ends_with(':');
         (number || listed("i ii iii iv", word))
-            && ((opens.is_empty() && self.whole)
-                || (after_mark && opens_list)
-                || earlier.ends_with(is_line_break))
+            && ((opens.is_empty() && self.whole) || (after_mark && opens_list) || earlier.ends_with(is_line_break))
             && !opens.ends_with(|c: char| c.is_alphabetic() && !after_mark)
     }
 }

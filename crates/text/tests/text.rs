@@ -10,8 +10,7 @@ fn split_texts(text: &str) -> Vec<&str> {
 /// Each sentence after the first letters of the roles that headings allow it, as in `mr:We did.`
 fn outline(text: &str) -> Vec<String> {
     let describe = |sentence: imrad_text::Sentence| {
-        let roles =
-            Role::ALL.into_iter().zip("bomrcx".chars()).filter(|(role, _)| sentence.roles.contains(*role));
+        let roles = Role::ALL.into_iter().zip("bomrcx".chars()).filter(|(role, _)| sentence.roles.contains(*role));
         format!("{}:{}", roles.map(|(_, letter)| letter).collect::<String>(), &text[sentence.span])
     };
     sentences(text).into_iter().map(describe).collect()
@@ -104,10 +103,7 @@ fn headings_govern_only_what_they_should() {
         ),
         ("AIM: To see. TASTING NOTES: Oaky. RESULTS: Good.", &["o:To see.", ":Oaky.", "r:Good."]),
         ("Background and aims: Why? Methods and results: So.", &["bo:Why?", "mr:So."]),
-        (
-            "Patients 65 or older came. Results were good.",
-            &[":Patients 65 or older came.", ":Results were good."],
-        ),
+        ("Patients 65 or older came. Results were good.", &[":Patients 65 or older came.", ":Results were good."]),
         (
             "It hurts.\nPatients\nwere seen by two\nmethods: A and B.",
             &[":It hurts.", ":Patients\nwere seen by two\nmethods: A and B."],
@@ -132,12 +128,9 @@ fn cleaning_restores_words() {
 
 #[test]
 fn only_plainly_foreign_text_is_refused() {
-    for english in [
-        "Pain fell.",
-        "Results",
-        "Randomised controlled trial.",
-        "IL-6, TNF-α, CRP: no significant change (p>0.05).",
-    ] {
+    for english in
+        ["Pain fell.", "Results", "Randomised controlled trial.", "IL-6, TNF-α, CRP: no significant change (p>0.05)."]
+    {
         assert_eq!(language::check(english, Some("eng")), Ok(()), "{english}");
     }
     for foreign in [
@@ -157,17 +150,17 @@ fn only_plainly_foreign_text_is_refused() {
 /// Each of these would take minutes if some step were quadratic.
 #[test]
 fn long_repetitive_text_is_covered() {
-    for unit in
-        [".", "a.", "(", "A ", "A. ", " ", "\n", "*", "Methods: ", "Methods\na", "1.", ". [1", "a.\n\n\n"]
-    {
+    for unit in [".", "a.", "(", "A ", "A. ", " ", "\n", "*", "Methods: ", "Methods\na", "1.", ". [1", "a.\n\n\n"] {
         let text = format!("Start {} end", unit.repeat(200_000 / unit.len()));
         assert_eq!(sentences(&text).last().unwrap().span.end, text.len(), "{unit:?}");
     }
 }
 
 fn pasted_text() -> impl Strategy<Value = String> {
-    let pieces = "METHODS:|Results|Aim.|.|. |?| |\n|\r\n|\u{a0}|(|)|[3]|et al.|E.|é|e\u{301}|😀|ﬁ|-|**|1|word|The|。|“|”|•|—";
-    let piece = prop_oneof![4 => prop::sample::select(Vec::from_iter(pieces.split('|').map(String::from))), 1 => ".{0,3}"];
+    let pieces =
+        "METHODS:|Results|Aim.|.|. |?| |\n|\r\n|\u{a0}|(|)|[3]|et al.|E.|é|e\u{301}|😀|ﬁ|-|**|1|word|The|。|“|”|•|—";
+    let piece =
+        prop_oneof![4 => prop::sample::select(Vec::from_iter(pieces.split('|').map(String::from))), 1 => ".{0,3}"];
     prop::collection::vec(piece, 0..40).prop_map(|pieces| pieces.concat())
 }
 

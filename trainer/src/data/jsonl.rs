@@ -35,9 +35,7 @@ fn sentences(line: &Line) -> Result<Vec<Labelled>, Error> {
         (Value::String(text), Value::String(label)) if !label.trim().is_empty() => {
             Ok(Labelled::new(text, label, line.number))
         }
-        (Value::String(text), Value::Number(label)) => {
-            Ok(Labelled::new(text, &label.to_string(), line.number))
-        }
+        (Value::String(text), Value::Number(label)) => Ok(Labelled::new(text, &label.to_string(), line.number)),
         _ => Err(line.error(format!("sentence {number} needs a text and a role"))),
     });
     labelled.collect()

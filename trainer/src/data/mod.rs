@@ -37,22 +37,16 @@ impl Abstract {
 }
 
 pub fn read(path: &Path) -> Result<Vec<Abstract>> {
-    let mut lines =
-        Lines::new(files::open(path)?).with_context(|| format!("cannot read {}", path.display()))?;
+    let mut lines = Lines::new(files::open(path)?).with_context(|| format!("cannot read {}", path.display()))?;
     let mut parse = move || {
         let head = lines.head()?;
         let abstracts = match head.trim_start() {
             head if head.starts_with('{') => jsonl::read(&mut lines)?,
-            head if head.starts_with("###") || head.contains('\t') || head.is_empty() => {
-                rct::read(&mut lines)?
-            }
+            head if head.starts_with("###") || head.contains('\t') || head.is_empty() => rct::read(&mut lines)?,
             _ => bail!("this is neither PubMed RCT text nor JSONL; docs/formats.md describes both"),
         };
         let abstracts = Vec::from_iter(
-            abstracts
-                .into_iter()
-                .filter(|sentences| !sentences.is_empty())
-                .map(|sentences| Abstract { sentences }),
+            abstracts.into_iter().filter(|sentences| !sentences.is_empty()).map(|sentences| Abstract { sentences }),
         );
         ensure!(!abstracts.is_empty(), "there are no labelled sentences");
         Ok(abstracts)

@@ -13,9 +13,7 @@ pub fn read(lines: &mut Lines) -> Result<Vec<Vec<Labelled>>, Error> {
             continue;
         }
         match line.text.split_once('\t') {
-            Some((label, text)) if !label.trim().is_empty() => {
-                sentences.push(Labelled::new(text, label, line.number))
-            }
+            Some((label, text)) if !label.trim().is_empty() => sentences.push(Labelled::new(text, label, line.number)),
             _ => return Err(line.error("expected a label, a tab and a sentence")),
         }
     }

@@ -8,7 +8,8 @@ use anyhow::Result;
 use burn::module::Module;
 use burn::tensor::Tensor;
 use imrad_model::Device;
-use imrad_model::tensors::{Loader, Tensors};
+use imrad_model::Loader;
+use imrad_model::tensors::Tensors;
 
 /// A model's standing on the dev set.
 #[derive(Clone, Copy, Debug)]
@@ -45,10 +46,6 @@ pub trait Task {
     /// Nothing if there is no dev set.
     fn evaluate(&self, model: &Self::Model) -> Option<Evaluation>;
 
-    fn write_checkpoint(
-        &self,
-        tensors: Tensors,
-        evaluation: Option<Evaluation>,
-        out: &mut dyn Write,
-    ) -> io::Result<()>;
+    fn write_checkpoint(&self, tensors: Tensors, evaluation: Option<Evaluation>, out: &mut dyn Write)
+    -> io::Result<()>;
 }

@@ -6,9 +6,10 @@ use std::io::{self, Write};
 use anyhow::{Context, Result, ensure};
 use burn::tensor::activation::log_softmax;
 use burn::tensor::{Tensor, TensorData};
+use imrad_model::Loader;
 use imrad_model::checkpoint::{Calibration, Checkpoint, Config, Description};
 use imrad_model::roles::{Document, Noise, RoleModel};
-use imrad_model::tensors::{Loader, Tensors};
+use imrad_model::tensors::Tensors;
 use imrad_model::{Device, Labeller, Tokenizer, on_this_thread};
 use imrad_text::{Role, language};
 use indicatif::ParallelProgressIterator;
@@ -57,11 +58,8 @@ impl Roles {
             Ok(Example { document, labels: indices(item, &all_labels) })
         };
         let examples = |abstracts: &[Abstract]| abstracts.par_iter().map(example).collect::<Result<Vec<_>>>();
-        let config = Config {
-            encoder: encoder.config.clone(),
-            head: recipe.head_config(),
-            language: one_language(&train),
-        };
+        let config =
+            Config { encoder: encoder.config.clone(), head: recipe.head_config(), language: one_language(&train) };
         let calibration = Calibration { temperature: 1.0 };
         Ok(Self {
             recipe: recipe.clone(),
@@ -79,14 +77,10 @@ impl Task for Roles {
     const SCORE: &str = "micro-F1";
 
     fn start(&self, device: &Device) -> Result<RoleModel> {
-        self.encoder.with_tensors(|tensors| {
-            let pretrained = Loader::new(tensors, device);
-            RoleModel::from_parts(
-                &pretrained,
-                &pretrained.clone().or_random(self.recipe.seed),
-                &self.description,
-            )
-        })
+        let pretrained = Loader::new(self.encoder.tensors()?, device);
+        let model =
+            RoleModel::from_parts(&pretrained, &pretrained.clone().or_random(self.recipe.seed), &self.description);
+        model.with_context(|| format!("cannot load the encoder {}", self.recipe.encoder))
     }
 
     fn load(&self, loader: &Loader) -> Result<RoleModel> {
@@ -116,9 +110,8 @@ impl Task for Roles {
         let logits = model.forward(&documents, self.recipe.arithmetic(), noise);
         let [sentences, labels] = logits.dims();
         let mut weights = vec![0f32; sentences * labels];
-        let truths = examples
-            .iter()
-            .flat_map(|example| example.labels.iter().map(|&label| (label, example.labels.len())));
+        let truths =
+            examples.iter().flat_map(|example| example.labels.iter().map(|&label| (label, example.labels.len())));
         for (row, (label, count)) in weights.chunks_mut(labels).zip(truths) {
             row[label] = -1.0 / count as f32;
         }
@@ -132,9 +125,8 @@ impl Task for Roles {
         }
         let predict = |examples: &[Example]| {
             let documents = Vec::from_iter(examples.iter().map(|example| &example.document));
-            let logits = Vec::from_iter(
-                model.forward(&documents, self.recipe.arithmetic(), None).into_data().iter::<f32>(),
-            );
+            let logits =
+                Vec::from_iter(model.forward(&documents, self.recipe.arithmetic(), None).into_data().iter::<f32>());
             predictions(&logits, examples.iter().flat_map(|example| example.labels.clone()).collect())
         };
         let predictions: Vec<Prediction> = self.dev.chunks(4).flat_map(predict).collect();
@@ -155,8 +147,7 @@ impl Task for Roles {
     ) -> io::Result<()> {
         let calibration =
             Calibration { temperature: evaluation.map_or(1.0, |evaluation| evaluation.temperature as f32) };
-        Checkpoint { description: Description { calibration, ..self.description.clone() }, tensors }
-            .write(out)
+        Checkpoint { description: Description { calibration, ..self.description.clone() }, tensors }.write(out)
     }
 }
 
@@ -181,8 +172,7 @@ fn predictions(logits: &[f32], truths: Vec<usize>) -> Vec<Prediction> {
 }
 
 fn indices(item: &Abstract, labels: &[String]) -> Vec<usize> {
-    let index =
-        |label: &String| labels.iter().position(|known| known == label).expect("every label is listed");
+    let index = |label: &String| labels.iter().position(|known| known == label).expect("every label is listed");
     item.sentences.iter().map(|sentence| index(&sentence.label)).collect()
 }
 
@@ -216,10 +206,7 @@ fn with_unknown(labels: &[String], abstracts: &[Abstract]) -> Result<Vec<String>
         labels.join(", ")
     );
     if !unknown.is_empty() {
-        eprintln!(
-            "warning: the model lacks these labels, so their sentences count as wrong: {}",
-            unknown.join(", ")
-        );
+        eprintln!("warning: the model lacks these labels, so their sentences count as wrong: {}", unknown.join(", "));
     }
     Ok([labels, &unknown].concat())
 }
@@ -227,9 +214,7 @@ fn with_unknown(labels: &[String], abstracts: &[Abstract]) -> Result<Vec<String>
 /// The language of the abstracts, if nearly all of a sample are in one.
 fn one_language(abstracts: &[Abstract]) -> Option<String> {
     let sample = abstracts.iter().step_by(abstracts.len().div_ceil(200));
-    let found =
-        Vec::from_iter(sample.filter_map(|item| language::detect(&Vec::from_iter(item.texts()).join(" "))));
-    let common =
-        |language: &&&str| 100 * found.iter().filter(|other| other == language).count() >= 97 * found.len();
+    let found = Vec::from_iter(sample.filter_map(|item| language::detect(&Vec::from_iter(item.texts()).join(" "))));
+    let common = |language: &&&str| 100 * found.iter().filter(|other| other == language).count() >= 97 * found.len();
     found.iter().find(common).map(|language| language.to_string())
 }

@@ -1,6 +1,6 @@
 //! A worker that loads a checkpoint and labels what the page sends it.
 
-mod download;
+mod parts;
 #[cfg(feature = "webgpu")]
 pub mod webgpu;
 
@@ -11,22 +11,22 @@ use imrad_protocol::{Reply, Request};
 use wasm_bindgen::prelude::*;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
+pub use parts::Parts;
+
 /// What the visitor is told.
 type Failure = Box<dyn std::error::Error>;
 
-pub async fn on_cpu(checkpoint: &[u8]) -> Result<Labeller, Failure> {
+pub async fn on_cpu(checkpoint: impl std::io::Read) -> Result<Labeller, Failure> {
     Ok(Labeller::load(checkpoint, &Device::flex())?)
 }
 
 /// Answers the page for as long as the worker lives.
-pub fn serve(load: impl AsyncFn(&[u8]) -> Result<Labeller, Failure> + 'static) {
+pub fn serve(load: impl AsyncFn(Parts) -> Result<Labeller, Failure> + 'static) {
     std::panic::set_hook(Box::new(|panic| send(&Reply::Failed(format!("the engine crashed: {panic}")))));
     let (sender, requests) = mpsc::unbounded();
-    let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
-        drop(sender.unbounded_send(event.data()))
-    });
+    let listener =
+        Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| drop(sender.unbounded_send(event.data())));
     scope().set_onmessage(Some(listener.into_js_value().unchecked_ref()));
-    send(&Reply::Listening);
     wasm_bindgen_futures::spawn_local(async move {
         if let Err(failure) = answer(requests, load).await {
             send(&Reply::Failed(failure.to_string()));
@@ -36,16 +36,19 @@ pub fn serve(load: impl AsyncFn(&[u8]) -> Result<Labeller, Failure> + 'static) {
 
 async fn answer(
     mut requests: mpsc::UnboundedReceiver<JsValue>,
-    load: impl AsyncFn(&[u8]) -> Result<Labeller, Failure>,
+    load: impl AsyncFn(Parts) -> Result<Labeller, Failure>,
 ) -> Result<(), Failure> {
     let clock = scope().performance().ok_or("the browser has no clock")?;
-    let mut labeller = None;
+    let (mut checkpoint, mut labeller) = (Parts::default(), None);
     while let Some(request) = requests.next().await {
         send(&match serde_wasm_bindgen::from_value(request)? {
-            Request::Load(url) => {
-                let checkpoint =
-                    download::fetch(&url, |progress| send(&Reply::Downloading(progress))).await?;
-                Reply::Loaded { labels: labeller.insert(load(&checkpoint).await?).labels().to_vec() }
+            Request::Part(bytes) => {
+                checkpoint.push(bytes);
+                continue;
+            }
+            Request::Load => {
+                let loaded = load(std::mem::take(&mut checkpoint)).await?;
+                Reply::Loaded { labels: labeller.insert(loaded).labels().to_vec() }
             }
             Request::Label(text) => {
                 let started = clock.now();

@@ -5,17 +5,19 @@ use std::arch::x86_64::*;
 use rten_simd::isa::Avx2Isa;
 
 use super::{Job, Tile, Tiles, Word, run, run_float};
+use crate::simd::{Level, level};
 
 pub fn tiles() -> Tiles {
     Tiles {
-        float: Tile { word: Word::F32, width: 16, run: float },
+        float: Tile { word: Word::F32, height: 6, width: 16, run: float },
         bf16: None,
-        integer: Tile { word: Word::I8x4, width: 16, run: integer },
+        integer: Tile { word: Word::I8x4, height: 4, width: 16, run: integer },
     }
 }
 
 fn isa() -> Avx2Isa {
-    Avx2Isa::new().expect("chosen for this CPU")
+    let Level::Avx2(isa) = level() else { unreachable!("these tiles are for another level") };
+    isa
 }
 
 #[target_feature(enable = "avx2,fma")]

@@ -6,21 +6,24 @@ use std::mem::transmute;
 use rten_simd::isa::Avx512Isa;
 
 use super::{Job, Tile, Tiles, Word, run, run_float};
+use crate::simd::{Level, level};
 
 pub fn tiles() -> Tiles {
     Tiles {
-        float: Tile { word: Word::F32, width: 32, run: float },
+        float: Tile { word: Word::F32, height: 8, width: 32, run: float },
         bf16: is_x86_feature_detected!("avx512bf16").then_some(Tile {
             word: Word::Bf16x2,
+            height: 8,
             width: 32,
             run: bf16,
         }),
-        integer: Tile { word: Word::I8x4, width: 32, run: integer },
+        integer: Tile { word: Word::I8x4, height: 8, width: 32, run: integer },
     }
 }
 
 fn isa() -> Avx512Isa {
-    Avx512Isa::new().expect("chosen for this CPU")
+    let Level::Avx512(isa) = level() else { unreachable!("these tiles are for another level") };
+    isa
 }
 
 #[target_feature(enable = "avx512f,avx512vl,avx512bw,avx512dq")]
@@ -40,9 +43,5 @@ unsafe fn bf16(job: &Job) {
 
 #[target_feature(enable = "avx512f,avx512vl,avx512bw,avx512dq,avx512vnni")]
 unsafe fn integer(job: &Job) {
-    unsafe {
-        run::<_, 8, 2, true>(isa(), job, |sums, left, right| {
-            _mm512_dpbusd_epi32(sums.0, left.0, right.0).into()
-        })
-    }
+    unsafe { run::<_, 8, 2, true>(isa(), job, |sums, left, right| _mm512_dpbusd_epi32(sums.0, left.0, right.0).into()) }
 }

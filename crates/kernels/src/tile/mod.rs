@@ -13,6 +13,8 @@ mod portable;
 #[cfg(target_arch = "wasm32")]
 mod wasm;
 
+use std::ops::Range;
+
 use rten_simd::ops::{BitOps, NumOps, ToFloat};
 use rten_simd::{Isa, Simd};
 
@@ -50,6 +52,8 @@ impl Word {
 #[derive(Clone, Copy)]
 pub(crate) struct Tile {
     pub word: Word,
+    /// Rows of the left operand in one strip.
+    pub height: usize,
     /// Columns of the right operand in one panel.
     pub width: usize,
     run: unsafe fn(&Job),
@@ -99,17 +103,19 @@ struct Job {
 }
 
 impl Tile {
-    /// `out = left · right`, or `out += left · right` if `add`.
-    pub fn multiply(&self, left: Left, right: &Panels, mut out: MatrixMut, add: bool) {
+    /// `out = left · right[:, columns]`, or `+=` if `add`. The columns start with a panel.
+    pub fn multiply(&self, left: Left, right: &Panels, columns: Range<usize>, mut out: MatrixMut, add: bool) {
         let (rows, depth) = (out.rows(), right.depth());
-        if rows == 0 || depth == 0 {
+        if rows == 0 {
             return;
         }
+        assert!(depth > 0 && columns.start.is_multiple_of(self.width) && columns.end <= right.columns());
         assert!((rows - 1) * left.row_stride + (depth - 1) * left.word_stride < left.words.len());
-        assert!(right.width() == self.width && right.columns() == out.columns());
+        assert!(right.width() == self.width && columns.len() == out.columns());
         let (out_start, out_stride) = out.raw();
         for pass in pieces(depth, depth.div_ceil(depth.div_ceil(PASS_WORDS))) {
-            for (panel, columns) in right.iter().zip(pieces(right.columns(), self.width)) {
+            let panels = right.iter().skip(columns.start / self.width);
+            for (panel, columns) in panels.zip(pieces(columns.len(), self.width)) {
                 let job = Job {
                     left: left.words[pass.start * left.word_stride..].as_ptr().cast(),
                     row_stride: left.row_stride,
@@ -193,20 +199,16 @@ unsafe fn run<I: Isa, const ROWS: usize, const VECTORS: usize, const INTEGER: bo
             for row in 0..ROWS {
                 for vector in 0..VECTORS {
                     let bits = sums[row][vector];
-                    values[row][vector] =
-                        if INTEGER { words.to_float(bits) } else { bits.reinterpret_cast() };
+                    values[row][vector] = if INTEGER { words.to_float(bits) } else { bits.reinterpret_cast() };
                 }
             }
             let out = job.out.add(first * job.out_stride);
             if height == ROWS && job.columns == VECTORS * lanes {
                 for row in 0..ROWS {
                     for vector in 0..VECTORS {
-                        let (place, value) =
-                            (out.add(row * job.out_stride + vector * lanes), values[row][vector]);
-                        floats.store_ptr(
-                            if job.add { floats.add(value, floats.load_ptr(place)) } else { value },
-                            place,
-                        );
+                        let (place, value) = (out.add(row * job.out_stride + vector * lanes), values[row][vector]);
+                        floats
+                            .store_ptr(if job.add { floats.add(value, floats.load_ptr(place)) } else { value }, place);
                     }
                 }
             } else {

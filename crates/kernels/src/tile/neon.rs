@@ -6,18 +6,20 @@ use std::arch::{asm, is_aarch64_feature_detected};
 use rten_simd::isa::ArmNeonIsa;
 
 use super::{Job, Tile, Tiles, Word, run, run_float};
+use crate::simd::{Level, level};
 
 pub fn tiles() -> Tiles {
     let run = if is_aarch64_feature_detected!("dotprod") { integer } else { integer_without_dot };
     Tiles {
-        float: Tile { word: Word::F32, width: 16, run: float },
+        float: Tile { word: Word::F32, height: 6, width: 16, run: float },
         bf16: None,
-        integer: Tile { word: Word::I8x4, width: 16, run },
+        integer: Tile { word: Word::I8x4, height: 6, width: 16, run },
     }
 }
 
 fn isa() -> ArmNeonIsa {
-    ArmNeonIsa::new().expect("chosen for this CPU")
+    let Level::Neon(isa) = level() else { unreachable!("these tiles are for another level") };
+    isa
 }
 
 unsafe fn float(job: &Job) {
@@ -41,10 +43,9 @@ unsafe fn integer(job: &Job) {
 
 unsafe fn integer_without_dot(job: &Job) {
     unsafe {
-        run::<_, 4, 4, true>(isa(), job, |sums, left, right| {
+        run::<_, 3, 4, true>(isa(), job, |sums, left, right| {
             let (left, right) = (vreinterpretq_s8_s32(left), vreinterpretq_s8_s32(right));
-            let pairs =
-                vpaddq_s16(vmull_s8(vget_low_s8(left), vget_low_s8(right)), vmull_high_s8(left, right));
+            let pairs = vpaddq_s16(vmull_s8(vget_low_s8(left), vget_low_s8(right)), vmull_high_s8(left, right));
             vpadalq_s16(sums, pairs)
         });
     }

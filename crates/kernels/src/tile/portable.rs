@@ -8,9 +8,9 @@ use super::{Job, Tile, Tiles, Word, run, run_float};
 
 pub fn tiles() -> Tiles {
     Tiles {
-        float: Tile { word: Word::F32, width: 8, run: float },
+        float: Tile { word: Word::F32, height: 4, width: 8, run: float },
         bf16: None,
-        integer: Tile { word: Word::I16x2, width: 8, run: integer },
+        integer: Tile { word: Word::I16x2, height: 4, width: 8, run: integer },
     }
 }
 

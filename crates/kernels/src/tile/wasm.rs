@@ -7,18 +7,20 @@ use std::arch::wasm32::*;
 use rten_simd::isa::Wasm32Isa;
 
 use super::{Job, Tile, Tiles, Word, run, run_float};
+use crate::simd::{Level, level};
 
 pub fn tiles() -> Tiles {
     let word = if cfg!(feature = "relaxed-simd") { Word::I8x4 } else { Word::I16x2 };
     Tiles {
-        float: Tile { word: Word::F32, width: 8, run: float },
+        float: Tile { word: Word::F32, height: 4, width: 8, run: float },
         bf16: None,
-        integer: Tile { word, width: 8, run: integer },
+        integer: Tile { word, height: 4, width: 8, run: integer },
     }
 }
 
 fn isa() -> Wasm32Isa {
-    Wasm32Isa::new().expect("built with SIMD")
+    let Level::Wasm(isa) = level() else { unreachable!("these tiles are for another level") };
+    isa
 }
 
 #[cfg_attr(feature = "relaxed-simd", target_feature(enable = "relaxed-simd"))]

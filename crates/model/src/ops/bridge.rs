@@ -8,8 +8,7 @@ use imrad_kernels::Matrix;
 /// Whether `device` is the CPU, with or without autodiff. Known at compile time if nothing else is built in.
 #[inline]
 pub fn is_cpu(device: &Device) -> bool {
-    !cfg!(feature = "wgpu")
-        || matches!(device.clone().without_autodiff().as_dispatch(), DispatchDevice::Flex(_))
+    !cfg!(feature = "wgpu") || matches!(device.clone().without_autodiff().as_dispatch(), DispatchDevice::Flex(_))
 }
 
 /// The values of a CPU tensor, in order. Clones share them.
@@ -23,8 +22,7 @@ impl Host {
     }
 
     fn contiguous(tensor: FlexTensor) -> Self {
-        let whole =
-            tensor.as_slice::<f32>().is_some_and(|values| values.len() == tensor.storage::<f32>().len());
+        let whole = tensor.as_slice::<f32>().is_some_and(|values| values.len() == tensor.storage::<f32>().len());
         Self(if whole { tensor } else { FlexTensor::from_data(tensor.into_data()) })
     }
 
@@ -117,15 +115,12 @@ mod tracked {
     where
         F: FnOnce(Matrix) -> [Host; N] + Send + 'static,
     {
-        let inputs = inputs
-            .map(|input| input.autodiff().try_into_primitive::<Autodiff<Flex>>().expect("a CPU tensor"));
+        let inputs = inputs.map(|input| input.autodiff().try_into_primitive::<Autodiff<Flex>>().expect("a CPU tensor"));
         let is_tracked = inputs.iter().any(|input| input.is_tracked());
         let nodes = inputs.each_ref().map(|input| input.node());
         let shapes = inputs.each_ref().map(|input| input.primitive().shape());
-        let (output, backward) =
-            forward(inputs.map(|input| Host::contiguous(input.into_primitive())), is_tracked);
-        let output =
-            Step { backward, shapes }.prepare::<NoCheckpointing>(nodes).compute_bound().stateless(output.0);
+        let (output, backward) = forward(inputs.map(|input| Host::contiguous(input.into_primitive())), is_tracked);
+        let output = Step { backward, shapes }.prepare::<NoCheckpointing>(nodes).compute_bound().stateless(output.0);
         Tensor::from_primitive::<Autodiff<Flex>>(output)
     }
 }

@@ -8,14 +8,9 @@ use imrad_kernels::norm::Norm;
 use imrad_kernels::{Dropout, Matrix, Precision, gru, int8, linear, norm, rows};
 
 use super::bridge::{Host, apply};
+use super::carry;
 
-pub fn linear(
-    x: Tensor<2>,
-    weight: Tensor<2>,
-    bias: Tensor<1>,
-    gelu: bool,
-    precision: Precision,
-) -> Tensor<2> {
+pub fn linear(x: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, gelu: bool, precision: Precision) -> Tensor<2> {
     apply([x.into_dispatch(), weight.into_dispatch(), bias.into_dispatch()], |[x, weight, bias], _| {
         let (out, mut slopes) = if gelu {
             let [out, slopes] = linear::forward_gelu(x.matrix(), weight.matrix(), bias.values(), precision);
@@ -24,8 +19,10 @@ pub fn linear(
             (linear::forward(x.matrix(), weight.matrix(), bias.values(), precision), None)
         };
         (Host::from_rows(out, bias.values().len()), move |gradient: Matrix| {
-            linear::backward(x.matrix(), weight.matrix(), slopes.as_deref_mut(), gradient, precision)
-                .map(Host::from)
+            let (mut sum, slopes) = (carry::sum_for(&weight), slopes.as_deref_mut());
+            let [x, bias] =
+                linear::backward(x.matrix(), weight.matrix(), slopes, gradient, precision, sum.values_mut());
+            [x.into(), sum, bias.into()]
         })
     })
 }
@@ -44,13 +41,13 @@ pub fn attention(qkv: Tensor<2>, lengths: &[usize], settings: Attention) -> Tens
     })
 }
 
-pub fn add_norm(
-    x: Tensor<2>,
-    residual: Tensor<2>,
-    weight: Tensor<1>,
-    bias: Tensor<1>,
-    epsilon: f32,
-) -> Tensor<2> {
+/// [`super::attention`] in int8. It runs only on the CPU, and has no dropout or gradient.
+pub fn attention_int8(qkv: Tensor<2>, lengths: &[usize], settings: Attention) -> Tensor<2> {
+    let qkv = Host::new(qkv);
+    Host::from_rows(settings.forward_int8(qkv.matrix(), lengths), qkv.matrix().columns / 3).into_tensor()
+}
+
+pub fn add_norm(x: Tensor<2>, residual: Tensor<2>, weight: Tensor<1>, bias: Tensor<1>, epsilon: f32) -> Tensor<2> {
     let inputs = [x.into_dispatch(), residual.into_dispatch(), weight.into_dispatch(), bias.into_dispatch()];
     apply(inputs, |[x, residual, weight, bias], tracked| {
         let norm = Norm { weight: weight.values(), bias: bias.values(), epsilon };
@@ -72,23 +69,23 @@ pub fn maximum(x: Tensor<2>, spans: &[Range<usize>]) -> Tensor<2> {
 
 pub fn bi_gru(inputs: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, lengths: &[usize]) -> Tensor<2> {
     let lengths = lengths.to_vec();
-    apply(
-        [inputs.into_dispatch(), weight.into_dispatch(), bias.into_dispatch()],
-        |[inputs, weight, bias], _| {
-            let (states, saved) = gru::forward(inputs.matrix(), weight.matrix(), bias.values(), &lengths);
-            (Host::from_rows(states, 2 * weight.matrix().columns), move |gradient: Matrix| {
-                gru::backward(weight.matrix(), &saved, &lengths, gradient).map(Host::from)
-            })
-        },
-    )
+    apply([inputs.into_dispatch(), weight.into_dispatch(), bias.into_dispatch()], |[inputs, weight, bias], _| {
+        let (states, saved) = gru::forward(inputs.matrix(), weight.matrix(), bias.values(), &lengths);
+        (Host::from_rows(states, 2 * weight.matrix().columns), move |gradient: Matrix| {
+            gru::backward(weight.matrix(), &saved, &lengths, gradient).map(Host::from)
+        })
+    })
 }
 
 pub fn lookup(table: Tensor<2>, ids: &[u32]) -> Tensor<2> {
     let ids = ids.to_vec();
     apply([table.into_dispatch()], |[table], _| {
-        let Matrix { rows, columns, .. } = table.matrix();
-        let out = Host::from_rows(rows::lookup(table.matrix(), &ids), columns);
-        (out, move |gradient: Matrix| [rows::lookup_backward(rows, &ids, gradient).into()])
+        let out = Host::from_rows(rows::lookup(table.matrix(), &ids), table.matrix().columns);
+        (out, move |gradient: Matrix| {
+            let mut sum = carry::sum_for(&table);
+            rows::lookup_backward(&ids, gradient, sum.values_mut());
+            [sum]
+        })
     })
 }
 

@@ -5,6 +5,7 @@
 //! On a GPU, those of the encoder are one shader each, when no gradient is needed.
 
 mod bridge;
+pub mod carry;
 mod cpu;
 #[cfg(feature = "wgpu")]
 mod gpu;
@@ -17,7 +18,7 @@ use imrad_kernels::attention::Attention;
 use imrad_kernels::{Dropout, Precision};
 
 pub use bridge::{Host, is_cpu};
-pub use cpu::linear_int8;
+pub use cpu::{attention_int8, linear_int8};
 
 /// Which body of an operation runs.
 enum Body {
@@ -37,13 +38,7 @@ fn body(x: &Tensor<2>) -> Body {
 }
 
 /// `x · weightᵀ + bias`, then GELU if asked. `weight` is `[outputs, inputs]`.
-pub fn linear(
-    x: Tensor<2>,
-    weight: Tensor<2>,
-    bias: Tensor<1>,
-    gelu: bool,
-    precision: Precision,
-) -> Tensor<2> {
+pub fn linear(x: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, gelu: bool, precision: Precision) -> Tensor<2> {
     match body(&x) {
         Body::Cpu => cpu::linear(x, weight, bias, gelu, precision),
         #[cfg(feature = "wgpu")]
@@ -63,13 +58,7 @@ pub fn attention(qkv: Tensor<2>, lengths: &[usize], settings: Attention) -> Tens
 }
 
 /// The layer norm of `x + residual`.
-pub fn add_norm(
-    x: Tensor<2>,
-    residual: Tensor<2>,
-    weight: Tensor<1>,
-    bias: Tensor<1>,
-    epsilon: f32,
-) -> Tensor<2> {
+pub fn add_norm(x: Tensor<2>, residual: Tensor<2>, weight: Tensor<1>, bias: Tensor<1>, epsilon: f32) -> Tensor<2> {
     match body(&x) {
         Body::Cpu => cpu::add_norm(x, residual, weight, bias, epsilon),
         #[cfg(feature = "wgpu")]

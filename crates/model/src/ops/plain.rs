@@ -39,18 +39,11 @@ fn padded_attention(qkv: Tensor<2>, segments: &[Range<usize>], settings: &Attent
     let padded = pad(qkv, segments);
     // [segments, heads, len, size]
     let [queries, keys, values] = [0, 1, 2].map(|part| {
-        padded
-            .clone()
-            .narrow(2, part * hidden, hidden)
-            .reshape([count, len, heads, hidden / heads])
-            .swap_dims(1, 2)
+        padded.clone().narrow(2, part * hidden, hidden).reshape([count, len, heads, hidden / heads]).swap_dims(1, 2)
     });
-    let mask = segments
-        .iter()
-        .flat_map(|segment| (0..len).map(|key| if key < segment.len() { 0f32 } else { -1e30 }));
+    let mask = segments.iter().flat_map(|segment| (0..len).map(|key| if key < segment.len() { 0f32 } else { -1e30 }));
     let mask = Tensor::<4>::from_data(TensorData::new(mask.collect(), [count, 1, 1, len]), &device);
-    let mut weights =
-        softmax(queries.matmul(keys.swap_dims(2, 3)) / ((hidden / heads) as f32).sqrt() + mask, 3);
+    let mut weights = softmax(queries.matmul(keys.swap_dims(2, 3)) / ((hidden / heads) as f32).sqrt() + mask, 3);
     if let Some(dropout) = &settings.dropout {
         let mut kept = vec![1f32; count * heads * len * len];
         for (index, block) in kept.chunks_mut(len * len).enumerate() {
@@ -65,13 +58,7 @@ fn padded_attention(qkv: Tensor<2>, segments: &[Range<usize>], settings: &Attent
     weights.matmul(values).swap_dims(1, 2).reshape([count * len, hidden])
 }
 
-pub fn add_norm(
-    x: Tensor<2>,
-    residual: Tensor<2>,
-    weight: Tensor<1>,
-    bias: Tensor<1>,
-    epsilon: f32,
-) -> Tensor<2> {
+pub fn add_norm(x: Tensor<2>, residual: Tensor<2>, weight: Tensor<1>, bias: Tensor<1>, epsilon: f32) -> Tensor<2> {
     let sum = x + residual;
     let centred = sum.clone() - sum.mean_dim(1);
     let deviation = (centred.clone().square().mean_dim(1) + epsilon).sqrt();
@@ -88,8 +75,7 @@ pub fn bi_gru(inputs: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, lengths: &[
     let directions = [0, 1].map(|direction| {
         let first = direction * 3 * units;
         let inputs = inputs.clone().narrow(1, first, 3 * units);
-        let (weight, bias) =
-            (weight.clone().narrow(0, first, 3 * units), bias.clone().narrow(0, first, 3 * units));
+        let (weight, bias) = (weight.clone().narrow(0, first, 3 * units), bias.clone().narrow(0, first, 3 * units));
         // The step at which a sequence reads its row at `offset`, and the other way round.
         let turn = |sequence: &Range<usize>, offset: usize| {
             if direction == 0 { offset } else { sequence.len() - 1 - offset }
@@ -98,9 +84,7 @@ pub fn bi_gru(inputs: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, lengths: &[
         let mut states = Vec::new();
         for step in 0..longest(&sequences) {
             // A sequence that has ended reads its last row again, and nobody reads its state.
-            let rows = sequences
-                .iter()
-                .map(|sequence| sequence.start + turn(sequence, step.min(sequence.len() - 1)));
+            let rows = sequences.iter().map(|sequence| sequence.start + turn(sequence, step.min(sequence.len() - 1)));
             let (input, recalled) =
                 (select(inputs.clone(), rows), linear(state.clone(), weight.clone(), bias.clone(), false));
             let gate = |x: &Tensor<2>, gate: usize| x.clone().narrow(1, gate * units, units);

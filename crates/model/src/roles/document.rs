@@ -29,9 +29,7 @@ impl Document {
         let (mut pieces, mut pieces_of_sentences) = (Vec::<&[u32]>::new(), Vec::new());
         for ids in &sentences {
             let count = ids.len().div_ceil(window - 2).max(1);
-            pieces.extend(
-                (0..count).map(|part| &ids[part * ids.len() / count..(part + 1) * ids.len() / count]),
-            );
+            pieces.extend((0..count).map(|part| &ids[part * ids.len() / count..(part + 1) * ids.len() / count]));
             pieces_of_sentences.push(count);
         }
 

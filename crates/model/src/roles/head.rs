@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 use crate::encoder::Pass;
 use crate::layers::{BiGru, Linear};
-use crate::tensors::{Loader, Start};
+use crate::loader::{Loader, Start};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
@@ -105,7 +105,6 @@ impl Context {
         };
         let (keys, values) = (split(&self.key, self.labels.val()), split(&self.value, self.labels.val()));
         let scores = split(&self.query, states).matmul(keys.swap_dims(1, 2)) / (size as f32).sqrt();
-        self.output
-            .forward(softmax(scores, 2).matmul(values).swap_dims(0, 1).reshape([sentences, width]), F32)
+        self.output.forward(softmax(scores, 2).matmul(values).swap_dims(0, 1).reshape([sentences, width]), F32)
     }
 }

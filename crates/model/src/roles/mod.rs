@@ -16,7 +16,7 @@ pub use head::HeadConfig;
 
 use crate::checkpoint::Description;
 use crate::encoder::{Encoder, Pass, Sequences};
-use crate::tensors::Loader;
+use crate::loader::Loader;
 use crate::{Error, ops};
 
 /// Dropout for one training step.
@@ -48,12 +48,7 @@ impl RoleModel {
         let config = &description.config;
         Ok(Self {
             encoder: Encoder::load(encoder.at("encoder"), &config.encoder)?,
-            head: Head::load(
-                head.at("head"),
-                config.head,
-                config.encoder.hidden_size,
-                description.labels.len(),
-            )?,
+            head: Head::load(head.at("head"), config.head, config.encoder.hidden_size, description.labels.len())?,
         })
     }
 
@@ -69,14 +64,9 @@ impl RoleModel {
 
     /// The logits of every sentence of every document, `[sentences, labels]`.
     pub fn forward(&self, documents: &[&Document], precision: Precision, noise: Option<Noise>) -> Tensor<2> {
-        let pass =
-            |rows, site| Pass { precision, dropout: noise.map(|noise| noise.over(documents, rows).at(site)) };
+        let pass = |rows, site| Pass { precision, dropout: noise.map(|noise| noise.over(documents, rows).at(site)) };
         let windows: Vec<&Window> = documents.iter().flat_map(|document| document.windows()).collect();
-        self.logits(
-            self.pieces(&windows, &pass(Document::tokens, 0)),
-            documents,
-            &pass(Document::sentences, 1),
-        )
+        self.logits(self.pieces(&windows, &pass(Document::tokens, 0)), documents, &pass(Document::sentences, 1))
     }
 
     /// A vector for each sentence, or part of one, in each window: `[pieces, hidden]`.
@@ -88,9 +78,7 @@ impl RoleModel {
             // `[CLS]` belongs to no sentence.
             segments.push(1);
             segments.extend(&window.pieces);
-            spans.extend(
-                ranges(&window.pieces).map(|piece| rows.start + 1 + piece.start..rows.start + 1 + piece.end),
-            );
+            spans.extend(ranges(&window.pieces).map(|piece| rows.start + 1 + piece.start..rows.start + 1 + piece.end));
         }
         let last_lengths = if self.head.masks_sentences() {
             &segments
@@ -98,16 +86,12 @@ impl RoleModel {
             spans.iter_mut().for_each(|span| span.start = span.end - 1);
             &lengths
         };
-        ops::maximum(
-            self.encoder.forward(Sequences { ids: &ids, lengths: &lengths, last_lengths }, pass),
-            &spans,
-        )
+        ops::maximum(self.encoder.forward(Sequences { ids: &ids, lengths: &lengths, last_lengths }, pass), &spans)
     }
 
     /// From the vectors of all the documents' pieces to `[sentences, labels]`.
     pub(crate) fn logits(&self, mut vectors: Tensor<2>, documents: &[&Document], pass: &Pass) -> Tensor<2> {
-        let pieces: Vec<usize> =
-            documents.iter().flat_map(|document| &document.pieces_of_sentences).copied().collect();
+        let pieces: Vec<usize> = documents.iter().flat_map(|document| &document.pieces_of_sentences).copied().collect();
         if pieces.iter().any(|&count| count > 1) {
             vectors = ops::maximum(vectors, &Vec::from_iter(ranges(&pieces)));
         }

@@ -25,10 +25,8 @@ pub fn records(lines: Lines) -> impl Iterator<Item = Result<Record, Error>> {
 /// The record on one line of JSONL.
 pub fn parse_record(line: &Line) -> Result<Record, Error> {
     // Files that were joined with `cat` keep their byte order marks.
-    let parsed =
-        serde_json::from_str::<Map<String, Value>>(line.text.trim_start_matches('\u{feff}').trim_end());
-    let mut rest =
-        parsed.map_err(|error| line.error(format!("not a JSON object: {}", without_line(&error))))?;
+    let parsed = serde_json::from_str::<Map<String, Value>>(line.text.trim_start_matches('\u{feff}').trim_end());
+    let mut rest = parsed.map_err(|error| line.error(format!("not a JSON object: {}", without_line(&error))))?;
     let mut take = |name: &str| {
         let other_case = || rest.keys().find(|key| key.trim().eq_ignore_ascii_case(name)).cloned();
         let key = if rest.contains_key(name) { Some(name.into()) } else { other_case() };

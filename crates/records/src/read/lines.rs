@@ -44,13 +44,8 @@ impl<'a> Lines<'a> {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(bytes.fill_buf()?, false);
         // UTF-8 passes through, so that a bad byte further on is reported and not replaced.
-        let encoding =
-            Some(detector.guess(None, Utf8Detection::Allow)).filter(|encoding| encoding.name() != "UTF-8");
-        let text = DecodeReaderBytesBuilder::new()
-            .encoding(encoding)
-            .bom_override(true)
-            .strip_bom(true)
-            .build(bytes);
+        let encoding = Some(detector.guess(None, Utf8Detection::Allow)).filter(|encoding| encoding.name() != "UTF-8");
+        let text = DecodeReaderBytesBuilder::new().encoding(encoding).bom_override(true).strip_bom(true).build(bytes);
         Ok(Self {
             text: Box::new(BufReader::with_capacity(BUFFER, text)),
             count: 0,

@@ -13,8 +13,7 @@ pub fn write(out: &mut impl Write, labelled: &LabelledRecord, first: bool, colou
     if !first {
         writeln!(out)?;
     }
-    let name: Vec<String> =
-        [&record.id, &record.title].into_iter().flatten().map(|part| one_line(part)).collect();
+    let name: Vec<String> = [&record.id, &record.title].into_iter().flatten().map(|part| one_line(part)).collect();
     if !name.is_empty() {
         writeln!(out, "{bold}{}{bold:#}", name.join("  "))?;
     }

@@ -1,5 +1,6 @@
 //! Keeps the labels in step with the text, on the best engine that works.
 
+mod download;
 mod probe;
 mod settings;
 mod worker;
@@ -87,8 +88,7 @@ impl Engines {
         if kind == EngineKind::WebGpu && probe::adapter().await.is_none() {
             return Err("this browser does not offer it".into());
         }
-        let loaded =
-            Engine::load(kind, &self.model, |progress| status.set(Status::Downloading(progress))).await?;
+        let loaded = Engine::load(kind, &self.model, |progress| status.set(Status::Downloading(progress))).await?;
         labels.set(loaded.labels.clone());
         status.set(Status::Ready);
         Ok(loaded)

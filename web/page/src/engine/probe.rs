@@ -1,16 +1,9 @@
-//! What this browser can run.
+//! Whether this browser has a GPU worth trying.
 
-use js_sys::{Function, Promise, Reflect, Uint8Array, WebAssembly};
+use js_sys::{Function, Promise, Reflect};
 use leptos::prelude::window;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-
-pub fn has_relaxed_simd() -> bool {
-    /// A module whose one function applies `i32x4.relaxed_dot_i8x16_i7x16_add_s` to a local.
-    const MODULE: &[u8] =
-        b"\0asm\x01\0\0\0\x01\x05\x01\x60\0\x01\x7b\x03\x02\x01\0\x0a\x0f\x01\x0d\x01\x01\x7b\x20\0\x20\0\x20\0\xfd\x93\x02\x0b";
-    WebAssembly::validate(&Uint8Array::from(MODULE)).unwrap_or(false)
-}
 
 pub struct Adapter {
     pub is_hardware: bool,

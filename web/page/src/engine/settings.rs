@@ -16,11 +16,8 @@ pub struct Settings {
 
 impl Settings {
     pub fn from_address() -> Result<Self, String> {
-        let page = window()
-            .location()
-            .href()
-            .and_then(|href| Url::new(&href))
-            .map_err(|_| "the page has no address")?;
+        let page =
+            window().location().href().and_then(|href| Url::new(&href)).map_err(|_| "the page has no address")?;
         let engine = match page.search_params().get("engine").as_deref() {
             None | Some("auto") => None,
             Some(key) => {
@@ -29,8 +26,7 @@ impl Settings {
             }
         };
         let path = page.search_params().get("model").unwrap_or_else(|| SHIPPED_MODEL.into());
-        let model =
-            Url::new_with_base(&path, &page.href()).ok().filter(|model| model.origin() == page.origin());
+        let model = Url::new_with_base(&path, &page.href()).ok().filter(|model| model.origin() == page.origin());
         Ok(Self {
             engine,
             model: model.ok_or_else(|| format!("?model= must be a path on this site, and is {path}"))?.href(),

@@ -2,12 +2,19 @@
 
 use futures::StreamExt;
 use futures::channel::mpsc;
-use imrad_protocol::{Progress, Reply, Request};
+use imrad_protocol::{Reply, Request};
 use wasm_bindgen::prelude::*;
-use web_sys::{ErrorEvent, MessageEvent, Worker, WorkerOptions};
+use web_sys::{ErrorEvent, MessageEvent, Worker};
 
-use super::probe;
-use crate::state::{EngineKind, Labelled};
+use super::download;
+use crate::state::{EngineKind, Labelled, Progress};
+
+#[wasm_bindgen]
+extern "C" {
+    /// From start.js.
+    #[wasm_bindgen(catch, js_name = takeWorker)]
+    fn take_worker(engine: &str) -> Result<Worker, JsValue>;
+}
 
 /// A worker with a model loaded. Dropping it ends the worker.
 pub struct Engine {
@@ -19,33 +26,23 @@ pub struct Engine {
 
 impl Engine {
     pub async fn load(kind: EngineKind, model: &str, report: impl Fn(Progress)) -> Result<Self, String> {
-        let options = WorkerOptions::new();
-        options.set_name(if kind == EngineKind::Cpu && probe::has_relaxed_simd() {
-            "cpu-relaxed"
-        } else {
-            kind.key()
-        });
-        let worker = Worker::new_with_options("engines/worker.js", &options).map_err(
-            |_| "the browser would not start a worker; open the page from a web server, not as a file",
-        )?;
+        let worker = take_worker(kind.key())
+            .map_err(|_| "the browser would not start a worker; open the page from a web server, not as a file")?;
         let (sender, replies) = mpsc::unbounded();
-        let listener =
-            Closure::<dyn Fn(JsValue)>::new(move |event| drop(sender.unbounded_send(reply(event))));
+        let listener = Closure::<dyn Fn(JsValue)>::new(move |event| drop(sender.unbounded_send(reply(event))));
         worker.set_onmessage(Some(listener.as_ref().unchecked_ref()));
         worker.set_onerror(Some(listener.as_ref().unchecked_ref()));
 
         let mut engine = Self { worker, replies, _listener: listener, labels: Vec::new() };
-        loop {
-            match engine.receive().await? {
-                Reply::Listening => engine.send(&Request::Load(model.into())),
-                Reply::Downloading(progress) => report(progress),
-                Reply::Loaded { labels } => {
-                    engine.labels = labels;
-                    return Ok(engine);
-                }
-                _ => return Err(OUT_OF_TURN.into()),
-            }
-        }
+        let forward = |part, progress| {
+            report(progress);
+            engine.send(&Request::Part(part));
+        };
+        download::fetch(model, forward).await?;
+        engine.send(&Request::Load);
+        let Reply::Loaded { labels } = engine.receive().await? else { return Err(OUT_OF_TURN.into()) };
+        engine.labels = labels;
+        Ok(engine)
     }
 
     pub async fn label(&mut self, text: String) -> Result<Labelled, String> {
@@ -58,7 +55,11 @@ impl Engine {
 
     fn send(&self, request: &Request) {
         let message = serde_wasm_bindgen::to_value(request).expect("plain data");
-        self.worker.post_message(&message).expect("plain data can be posted");
+        let moved = js_sys::Array::new();
+        if let Request::Part(bytes) = request {
+            moved.push(&bytes.buffer());
+        }
+        self.worker.post_message_with_transfer(&message, &moved).expect("plain data can be posted");
     }
 
     async fn receive(&mut self) -> Result<Reply, String> {
@@ -81,8 +82,7 @@ const OUT_OF_TURN: &str = "the page and its engine are of different versions; re
 
 fn reply(event: JsValue) -> Reply {
     if let Some(message) = event.dyn_ref::<MessageEvent>() {
-        return serde_wasm_bindgen::from_value(message.data())
-            .unwrap_or_else(|_| Reply::Failed(OUT_OF_TURN.into()));
+        return serde_wasm_bindgen::from_value(message.data()).unwrap_or_else(|_| Reply::Failed(OUT_OF_TURN.into()));
     }
     let cause = event.dyn_ref::<ErrorEvent>().map_or("its script did not load".into(), ErrorEvent::message);
     Reply::Failed(format!("the engine stopped ({cause})"))

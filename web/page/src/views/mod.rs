@@ -23,8 +23,8 @@ pub fn App() -> impl IntoView {
             drop(text_box.focus());
         }
     });
-    let examples = EXAMPLES
-        .map(|(name, text)| view! { <button on:click=move |_| state.text.set(text.into())>{name}</button> });
+    let examples =
+        EXAMPLES.map(|(name, text)| view! { <button on:click=move |_| state.text.set(text.into())>{name}</button> });
     view! {
         <header>
             <h1>"imrad"</h1>

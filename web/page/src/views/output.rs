@@ -9,8 +9,7 @@ use crate::state::{State, Status};
 #[component]
 pub fn Output(state: State, children: Children) -> impl IntoView {
     let grouped = RwSignal::new(false);
-    let has_roles =
-        move || state.labelled.read().as_ref().is_some_and(|labelled| labelled.labelling.warning.is_none());
+    let has_roles = move || state.labelled.read().as_ref().is_some_and(|labelled| labelled.labelling.warning.is_none());
     let switch = move |name: &'static str, value: bool| {
         let pressed = move || if grouped.get() == value { "true" } else { "false" };
         view! { <button aria-pressed=pressed on:click=move |_| grouped.set(value)>{name}</button> }
@@ -26,16 +25,14 @@ pub fn Output(state: State, children: Children) -> impl IntoView {
                     "Labelling…"
                 }
             };
-            return view! { <p class="hint" hidden=move || *state.status.read() != Status::Ready>{words}</p> }.into_any();
+            return view! { <p class="hint" hidden=move || *state.status.read() != Status::Ready>{words}</p> }
+                .into_any();
         };
         if let Some(warning) = labelled.labelling.warning.clone() {
             return view! { <p class="message" role="status">{warning}</p> }.into_any();
         }
-        let rows = if grouped.get() {
-            sentences::by_role(labelled, &labels)
-        } else {
-            sentences::in_place(labelled, &labels)
-        };
+        let rows =
+            if grouped.get() { sentences::by_role(labelled, &labels) } else { sentences::in_place(labelled, &labels) };
         let doubts = labelled.labelling.sentences.iter().any(|sentence| sentence.is_doubtful());
         view! {
             <div class=if grouped.get() { "rows grouped" } else { "rows" }>{rows}</div>

@@ -22,10 +22,7 @@ pub fn in_place(labelled: &Labelled, labels: &[String]) -> Vec<AnyView> {
     let rows = sentences.chunk_by(|a, b| a.role == b.role).map(|run| {
         let mut parts = Vec::new();
         for sentence in run {
-            parts.push(
-                view! { {between(end, sentence.start)} {span(sentence, sentence.text.clone())} " " }
-                    .into_any(),
-            );
+            parts.push(view! { {between(end, sentence.start)} {span(sentence, sentence.text.clone())} " " }.into_any());
             end = sentence.end;
         }
         if sentences.last().is_some_and(|last| last.end == end) {
@@ -56,27 +53,18 @@ pub fn as_text(labelled: &Labelled, labels: &[String]) -> String {
     Vec::from_iter(groups(labelled, labels).map(section)).join("\n\n")
 }
 
-fn groups<'a>(
-    labelled: &'a Labelled,
-    labels: &'a [String],
-) -> impl Iterator<Item = (&'a str, Vec<&'a Sentence>)> {
+fn groups<'a>(labelled: &'a Labelled, labels: &'a [String]) -> impl Iterator<Item = (&'a str, Vec<&'a Sentence>)> {
     let with = |label| {
-        Vec::from_iter(
-            labelled.labelling.sentences.iter().filter(|sentence| sentence.role.as_ref() == Some(label)),
-        )
+        Vec::from_iter(labelled.labelling.sentences.iter().filter(|sentence| sentence.role.as_ref() == Some(label)))
     };
-    labels
-        .iter()
-        .map(move |label| (label.as_str(), with(label)))
-        .filter(|(_, sentences)| !sentences.is_empty())
+    labels.iter().map(move |label| (label.as_str(), with(label))).filter(|(_, sentences)| !sentences.is_empty())
 }
 
 fn row(label: &str, labels: &[String], parts: Vec<AnyView>) -> AnyView {
     let usual = labels.iter().all(|label| Role::from_name(label).is_some());
     let tone = Role::from_name(label).filter(|_| usual).map(|role| role as usize);
     let tone = tone.or(labels.iter().position(|known| known == label)).unwrap_or(0) % TONES;
-    view! { <div class=format!("row tone-{tone}")><h2>{capitalised(label)}</h2><p>{parts}</p></div> }
-        .into_any()
+    view! { <div class=format!("row tone-{tone}")><h2>{capitalised(label)}</h2><p>{parts}</p></div> }.into_any()
 }
 
 fn span(sentence: &Sentence, words: String) -> impl IntoView + use<> {

@@ -1,9 +1,8 @@
 //! Which engine runs, and how far the model has come.
 
-use imrad_protocol::Progress;
 use leptos::prelude::*;
 
-use crate::state::{EngineKind, State, Status};
+use crate::state::{EngineKind, Progress, State, Status};
 
 #[component]
 pub fn EngineBadge(state: State) -> impl IntoView {
@@ -42,8 +41,7 @@ pub fn Loading(state: State, retry: impl Fn() + Clone + Send + Sync + 'static) -
                 (words, total.map(|total| 100 * received as u64 / total.max(1) as u64))
             }
         };
-        view! { <label class="loading">{words} <progress max="100" value=share></progress></label> }
-            .into_any()
+        view! { <label class="loading">{words} <progress max="100" value=share></progress></label> }.into_any()
     };
     view! {
         {status}

@@ -69,13 +69,7 @@ pub fn attention(qkv: Tensor<2>, lengths: &[usize], heads: usize) -> Tensor<2> {
     })
 }
 
-pub fn add_norm(
-    x: Tensor<2>,
-    residual: Tensor<2>,
-    weight: Tensor<1>,
-    bias: Tensor<1>,
-    epsilon: f32,
-) -> Tensor<2> {
+pub fn add_norm(x: Tensor<2>, residual: Tensor<2>, weight: Tensor<1>, bias: Tensor<1>, epsilon: f32) -> Tensor<2> {
     let [rows, width] = x.dims();
     let (count, units) = (grid(rows, 1), CubeDim::new_1d(UNITS as u32));
     run(x, [rows, width], |client, x, out| {
@@ -97,7 +91,5 @@ pub fn add_norm(
 pub fn maximum(x: Tensor<2>, spans: &[Range<usize>]) -> Tensor<2> {
     let (width, limits) = (x.dims()[1], bounds(spans.iter().cloned(), &x));
     let (count, units) = (grid(width.div_ceil(UNITS), spans.len()), CubeDim::new_1d(UNITS as u32));
-    run(x, [spans.len(), width], |client, x, out| {
-        shaders::maximum::launch(client, count, units, x, limits, out, width)
-    })
+    run(x, [spans.len(), width], |client, x, out| shaders::maximum::launch(client, count, units, x, limits, out, width))
 }

@@ -120,8 +120,7 @@ pub fn attention(
                 score += query[index] * qkv[key + index];
             }
             let now_largest = max(largest, score);
-            let (fading, weight) =
-                (f32::exp(max(largest - now_largest, -80f32)), f32::exp(score - now_largest));
+            let (fading, weight) = (f32::exp(max(largest - now_largest, -80f32)), f32::exp(score - now_largest));
             largest = now_largest;
             sum = sum * fading + weight;
             #[unroll]

@@ -2,6 +2,8 @@
 //!
 //! Scores exist for a few rows at a time. The backward pass works them out again.
 
+mod int8;
+
 use std::ops::Range;
 
 use rten_simd::Isa;
@@ -18,8 +20,6 @@ use crate::threads::{self, BLOCK_ROWS, pieces};
 pub struct Attention {
     pub heads: usize,
     pub precision: Precision,
-    /// Whether exponentials may be 1e-4 off, as in a quantised model.
-    pub rough: bool,
     /// Applied to the weights. Head `h` uses site `h`, and columns count from the segment's start.
     pub dropout: Option<Dropout>,
 }
@@ -41,6 +41,14 @@ impl Attention {
         let mut out = vec![0.0; qkv.rows * qkv.columns / 3];
         let tasks = self.split(qkv, lengths, [MatrixMut::new(&mut out, qkv.rows)]);
         threads::map(tasks, |(head, [out])| self.forward_head(&head, out));
+        out
+    }
+
+    /// [`Self::forward`] with both products in int8, for a quantised model. It has no dropout.
+    pub fn forward_int8(&self, qkv: Matrix, lengths: &[usize]) -> Vec<f32> {
+        let mut out = vec![0.0; qkv.rows * qkv.columns / 3];
+        let tasks = self.split(qkv, lengths, [MatrixMut::new(&mut out, qkv.rows)]);
+        threads::map(tasks, |(head, [out])| int8::attend(&head, out));
         out
     }
 
@@ -71,8 +79,8 @@ impl Attention {
             let segment = qkv.slice_rows(rows.clone());
             let mut outs = outs.each_mut().map(|out| out.take_rows(rows.len()));
             for (index, columns) in pieces(hidden, width).enumerate() {
-                let [queries, keys, values] = [0, hidden, 2 * hidden]
-                    .map(|at| segment.slice_columns(at + columns.start..at + columns.end));
+                let [queries, keys, values] =
+                    [0, hidden, 2 * hidden].map(|at| segment.slice_columns(at + columns.start..at + columns.end));
                 let dropout = self.dropout.as_ref().map(|dropout| dropout.at(index));
                 let scale = (width as f32).sqrt().recip();
                 let head = Head { rows: rows.clone(), columns, queries, keys, values, scale, dropout };
@@ -91,7 +99,7 @@ impl Attention {
         for rows in pieces(len, BLOCK_ROWS) {
             let mut out = out.take_rows(rows.len());
             keys.multiply(head.queries.slice_rows(rows.clone()), scores.write(rows.len()), false);
-            vectorised!(weigh(head, rows.start, self.rough, scores.write(rows.len()), &mut sums));
+            vectorised!(weigh(head, rows.start, scores.write(rows.len()), &mut sums));
             values.multiply(scores.read(rows.len()), out.reborrow(), false);
             vectorised!(divide_rows(out, &sums));
         }
@@ -106,8 +114,7 @@ impl Attention {
         let (mut weights, mut changes) = (Scores::new(len), Scores::new(len));
         for rows in pieces(len, BLOCK_ROWS) {
             let height = rows.len();
-            let (queries, gradient) =
-                (head.queries.slice_rows(rows.clone()), gradient.slice_rows(rows.clone()));
+            let (queries, gradient) = (head.queries.slice_rows(rows.clone()), gradient.slice_rows(rows.clone()));
             keys_transposed.multiply(queries, weights.write(height), false);
             values_transposed.multiply(gradient, changes.write(height), false);
             vectorised!(through_softmax(head, rows.start, weights.write(height), changes.write(height)));
@@ -145,9 +152,9 @@ impl Scores {
 
 /// Turns scores into weights that are still to be divided by `sums`.
 #[inline(always)]
-fn weigh<I: Isa>(isa: I, head: &Head, first: usize, rough: bool, mut scores: MatrixMut, sums: &mut [f32]) {
+fn weigh<I: Isa>(isa: I, head: &Head, first: usize, mut scores: MatrixMut, sums: &mut [f32]) {
     for (row, sum) in sums.iter_mut().enumerate().take(scores.rows()) {
-        *sum = exponentiate(isa, scores.row(row), head.scale, rough);
+        *sum = exponentiate(isa, scores.row(row), head.scale);
         if let Some(dropout) = &head.dropout {
             dropout.apply_to_row(head.rows.start + first + row, scores.row(row));
         }
@@ -170,7 +177,7 @@ fn through_softmax<I: Isa>(isa: I, head: &Head, first: usize, mut scores: Matrix
     let mut kept = vec![1.0; scores.columns()];
     for row in 0..scores.rows() {
         let (weights, changes) = (scores.row(row), changes.row(row));
-        let inverse = exponentiate(isa, weights, head.scale, false).recip();
+        let inverse = exponentiate(isa, weights, head.scale).recip();
         if let Some(dropout) = &head.dropout {
             kept.fill(1.0);
             dropout.apply_to_row(head.rows.start + first + row, &mut kept);
