@@ -15,7 +15,7 @@ export async function setUp(options) {
   const folder = mkdtempSync(path.join(tmpdir(), "imrad-"));
   const [run, tiny] = ["run", "tiny.safetensors"].map((name) => path.join(folder, name));
   const data = ["--encoder", "tests/fixtures/tiny-electra", "--train", "tests/fixtures/labelled.txt"];
-  imrad(["train", ...data, "--epochs", "8", "--out", run]);
+  imrad(["train", ...data, "--epochs", "8", "--device", "cpu", "--out", run]);
   imrad(["quantize", run, "-o", tiny]);
 
   const [host, browser] = await Promise.all([serve({ "/some/path/": "dist", "/own/": folder }), launch(options)]);

@@ -1,7 +1,13 @@
 //! The `imrad` binary, as a user runs it.
 
+mod check;
 mod label;
+#[cfg(feature = "mpi")]
+mod mpi;
+mod recipes;
+mod server;
 mod train;
+mod training_loop;
 
 use std::path::{Path, PathBuf};
 use std::process::Output;
@@ -37,6 +43,10 @@ impl Desk {
     fn command(&self, arguments: &str) -> std::process::Command {
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_imrad"));
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        // The same bits are expected of each run, which a machine's GPU would not give.
+        if ["train", "sweep"].iter().any(|verb| arguments.starts_with(verb)) && !arguments.contains("--device") {
+            command.arg("--device=cpu");
+        }
         command
     }
 
@@ -54,10 +64,29 @@ impl Desk {
 
     #[track_caller]
     fn fails(&self, arguments: &str, message: &str) {
-        let output = self.run(arguments, "");
-        let said = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(1) && said.contains(message), "{arguments}: {said}");
+        fails(&mut self.command(arguments), message);
     }
+
+    fn json(&self, name: &str) -> Value {
+        serde_json::from_slice(&self.read(name)).unwrap()
+    }
+
+    fn metrics(&self, run: &str) -> Vec<Value> {
+        json_lines(str::from_utf8(&self.read(&format!("{run}/metrics.jsonl"))).unwrap())
+    }
+}
+
+#[track_caller]
+fn succeeds(command: &mut std::process::Command) {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[track_caller]
+fn fails(command: &mut std::process::Command, message: &str) {
+    let output = command.output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(1) && said.contains(message), "{command:?}: {said}");
 }
 
 fn json_lines(text: &str) -> Vec<Value> {

@@ -1,4 +1,4 @@
-use std::process::Stdio;
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -69,14 +69,8 @@ fn a_run_that_is_killed_again_and_again_ends_with_the_same_files() {
     // Saving after every step means that many of the kills land in a save.
     let desk = desk_with_recipe("dev = ['data.txt']\nepochs = 30\nsave_seconds = 0");
     desk.ok("train recipe.toml --out whole", "");
-    let steps = || std::fs::read_to_string(desk.path("killed/metrics.jsonl")).map_or(0, |text| text.lines().count());
     for kill in 0..8 {
-        let mut child = desk.command("train recipe.toml --out killed --resume").stderr(Stdio::null()).spawn().unwrap();
-        while steps() < 9 * kill && child.try_wait().unwrap().is_none() {
-            std::thread::sleep(Duration::from_micros(300));
-        }
-        child.kill().unwrap();
-        child.wait().unwrap();
+        kill_after(&desk, desk.command("train recipe.toml --out killed --resume"), "killed", 9 * kill);
     }
     assert!(desk.path("killed/state.safetensors").exists());
     desk.ok("train --out killed --resume", "");
@@ -94,7 +88,7 @@ fn a_step_in_several_passes_is_the_same_step() {
     let losses = |settings| {
         let desk = desk_with_recipe(settings);
         desk.ok("train recipe.toml --precision f32 --out run", "");
-        json_lines(&String::from_utf8(desk.read("run/metrics.jsonl")).unwrap())
+        desk.metrics("run")
     };
     assert_same_losses(&losses(""), &losses("pass_tokens = 1"), 1e-4);
 }
@@ -144,14 +138,18 @@ fn bad_settings_and_data_are_named_before_a_run_is_made() {
     }
 }
 
-#[test]
-#[ignore = "needs a Vulkan device; `cargo xtask test --full` runs it"]
-fn a_gpu_trains_as_the_cpu_does() {
-    let desk = desk_with_recipe("epochs = 1");
-    let [cpu, gpu] = ["cpu", "wgpu"].map(|device| {
-        desk.ok(&format!("train recipe.toml --precision f32 --device {device} --out {device}"), "");
-        json_lines(&String::from_utf8(desk.read(&format!("{device}/metrics.jsonl"))).unwrap())
-    });
-    assert_same_losses(&cpu, &gpu, 1e-3);
-    assert_eq!(micro_f1(&desk, "cpu"), micro_f1(&desk, "wgpu"));
+/// Waits until `run` has that many lines of metrics.
+pub fn wait_for_steps(desk: &Desk, child: &mut Child, run: &str, lines: usize) {
+    let written =
+        || std::fs::read_to_string(desk.path(run).join("metrics.jsonl")).map_or(0, |text| text.lines().count());
+    while written() < lines && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(Duration::from_micros(300));
+    }
+}
+
+pub fn kill_after(desk: &Desk, mut command: Command, run: &str, lines: usize) {
+    let mut child = command.stderr(Stdio::null()).spawn().unwrap();
+    wait_for_steps(desk, &mut child, run, lines);
+    child.kill().unwrap();
+    child.wait().unwrap();
 }

@@ -49,6 +49,12 @@ def save_tiny(folder: Path) -> None:
     model.save_pretrained(folder)
     tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
 
+    # The same model, as older versions of transformers saved it.
+    legacy = folder.with_name(f"{folder.name}-legacy")
+    legacy.mkdir(exist_ok=True)
+    torch.save(model.state_dict(), legacy / "pytorch_model.bin")
+    (legacy / "vocab.txt").write_text("\n".join(tokens) + "\n")
+
 
 def save_downloaded(name: str, folder: Path) -> None:
     AutoModel.from_pretrained(name).save_pretrained(folder)

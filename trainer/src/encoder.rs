@@ -5,10 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use hf_hub::{HFClientSync, HFError};
 use imrad_model::encoder::EncoderConfig;
-use imrad_model::tensors::Tensors;
+use imrad_model::tensors::{Stored, Tensors};
 use imrad_model::{file, pretrained};
+use pytorch_reader::{DType, PytorchReader};
+use safetensors::Dtype;
 
 use crate::files;
+
+const PICKLE: &str = "pytorch_model.bin";
 
 pub struct Pretrained {
     pub config: EncoderConfig,
@@ -21,11 +25,26 @@ impl Pretrained {
     /// `name` is a folder that transformers saved, or a model on the hub.
     pub fn find(name: &str) -> Result<Self> {
         let find = || {
-            let file = |file| locate(name, file)?.with_context(|| format!("it has no {file}"));
-            let config = pretrained::config(&files::read(&file("config.json")?)?)?;
-            // Without its indentation, the file is half the size in every checkpoint.
-            let tokenizer: serde_json::Value = serde_json::from_slice(&files::read(&file("tokenizer.json")?)?)?;
-            anyhow::Ok(Self { config, tokenizer: tokenizer.to_string(), weights: file("model.safetensors")? })
+            let read = |file| locate(name, file)?.map(|path| files::read(&path)).transpose();
+            let config = pretrained::config(&read("config.json")?.context("it has no config.json")?)?;
+            let tokenizer = match read("tokenizer.json")? {
+                // Without its indentation, the file is half the size in every checkpoint.
+                Some(file) => serde_json::from_slice(&file)?,
+                None => {
+                    let vocabulary =
+                        String::from_utf8(read("vocab.txt")?.context("it has neither tokenizer.json nor vocab.txt")?)?;
+                    let settings =
+                        read("tokenizer_config.json")?.map(|file| serde_json::from_slice(&file)).transpose()?;
+                    pretrained::tokenizer(&vocabulary, &settings.unwrap_or_default())
+                }
+            };
+            let weights = match locate(name, "model.safetensors")? {
+                Some(weights) => weights,
+                None => {
+                    locate(name, PICKLE)?.with_context(|| format!("it has neither model.safetensors nor {PICKLE}"))?
+                }
+            };
+            anyhow::Ok(Self { config, tokenizer: serde_json::Value::to_string(&tokenizer), weights })
         };
         find().with_context(|| format!("cannot load the encoder {name}"))
     }
@@ -40,10 +59,31 @@ impl Pretrained {
 
     /// The weights, under our names.
     pub fn tensors(&self) -> Result<Tensors<'static>> {
-        let theirs = file::read(files::open(&self.weights)?)
-            .with_context(|| format!("cannot load {}", self.weights.display()))?;
+        let read = || {
+            if self.weights.ends_with(PICKLE) {
+                read_pickle(&self.weights)
+            } else {
+                Ok(file::read(files::open(&self.weights)?)?)
+            }
+        };
+        let theirs = read().with_context(|| format!("cannot load {}", self.weights.display()))?;
         Ok(pretrained::import(theirs, &self.config))
     }
+}
+
+/// The float tensors of a PyTorch file. The reader runs none of a pickle's code.
+fn read_pickle(path: &Path) -> Result<Tensors<'static>> {
+    let mut tensors = Tensors::default();
+    for (name, tensor) in PytorchReader::new(path)?.into_tensors() {
+        let dtype = match tensor.dtype() {
+            DType::F32 => Dtype::F32,
+            DType::F16 => Dtype::F16,
+            DType::BF16 => Dtype::BF16,
+            _ => continue,
+        };
+        tensors.0.insert(name, Stored { dtype, shape: tensor.shape().into(), bytes: tensor.read()?.into() });
+    }
+    Ok(tensors)
 }
 
 /// The path of one of the encoder's files, if it has that file. Hub files are downloaded once.

@@ -14,6 +14,11 @@ pub fn open(path: &Path) -> Result<File> {
     File::open(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
+/// [`replace`] with some text.
+pub(crate) fn write(path: &Path, text: &str) -> Result<()> {
+    replace(path, |out| Ok(out.write_all(text.as_bytes())?))
+}
+
 /// How a file's name ends while it is being written.
 const PARTIAL: &str = ".imrad-partial";
 

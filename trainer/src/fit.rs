@@ -7,67 +7,66 @@ use anyhow::{Result, ensure};
 use burn::module::Module;
 use imrad_kernels::adamw::Step;
 use imrad_kernels::mix;
-use imrad_model::Device;
-use imrad_model::Loader;
 use imrad_model::ops::is_cpu;
 use imrad_model::tensors::Snapshot;
+use imrad_model::{Device, Loader};
+use indicatif::ProgressBar;
 use serde_json::json;
 
-use crate::optimizer::{AdamW, Gradient};
-use crate::progress;
+use crate::cluster::Cluster;
+use crate::optimizer::{AdamW, Gradient, freeze};
 use crate::recipe::Recipe;
-use crate::run::{Outcome, Run};
+use crate::run::{self, Outcome, Run};
 use crate::tasks::Task;
+use crate::{plan, progress, report};
 
-pub fn fit<T: Task>(task: T, recipe: &Recipe, folder: &Path, device: &Device) -> Result<Outcome> {
+/// Where a run happens.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub folder: &'a Path,
+    pub device: &'a Device,
+    pub cluster: &'a Cluster,
+}
+
+pub fn fit<T: Task>(task: &T, recipe: &Recipe, place: Place) -> Result<Outcome> {
+    let Place { folder, device, cluster } = place;
     let tracked = device.clone().autodiff();
-    // An encoder that will not load should leave no run behind.
-    let fresh = (!folder.join(crate::run::STATE).exists()).then(|| task.start(&tracked)).transpose()?;
-    let mut run = Run::open(folder, recipe, task.fingerprint())?;
-    if let Some(outcome) = run.finished()? {
-        return Ok(outcome);
-    }
-    let saved = run.restore(|mut tensors| {
-        let optimizer = AdamW::take(&mut tensors, device)?;
-        Ok((task.load(&Loader::new(tensors, &tracked))?, optimizer))
-    })?;
-    let fresh = fresh.map(|model| ((model, AdamW::default()), Outcome::default()));
-    let ((mut model, mut optimizer), mut outcome) = saved.or(fresh).expect("a saved state or a fresh model");
+    let saved = run::saved_state(folder, task.fingerprint())?;
+    let resumed = cluster.any(saved.is_some());
+    ensure!(resumed == saved.is_some(), "every process must see {}, on a shared file system", folder.display());
+    let (model, mut optimizer, position) = match saved {
+        Some((mut tensors, position)) => {
+            let optimizer = AdamW::take(&mut tensors, device)?;
+            (task.load(&Loader::new(tensors, &tracked))?, optimizer, position)
+        }
+        None => (task.start(&tracked)?, AdamW::default(), run::Position::start(task.fingerprint())),
+    };
+    let mut model = freeze(model, &|name| plan::is_frozen(recipe, name));
+    let mut run = cluster.is_leader().then(|| Run::open(folder, recipe, &position)).transpose()?;
+    let mut outcome = position.outcome;
 
-    // Small passes cost a CPU nothing, and keep its memory down. A GPU needs large ones to be busy.
-    let pass_tokens = recipe.pass_tokens.unwrap_or(if is_cpu(device) { 1280 } else { 8192 });
     let sizes = task.sizes();
-    let steps_in_epoch = sizes.len().div_ceil(recipe.batch);
-    let steps = recipe.epochs * steps_in_epoch;
-    let bar = progress::bar("steps", Some(steps)).with_position(outcome.steps as u64);
+    let epochs = || (0..recipe.epochs).map(|epoch| plan::epoch(recipe, &sizes, epoch));
+    let steps = epochs().map(|epoch| epoch.len()).sum();
+    let ends = |epoch: Vec<Vec<usize>>| (0..epoch.len()).rev().map(|left| left == 0).zip(epoch);
+    let bar = if run.is_some() { progress::bar("steps", Some(steps)) } else { ProgressBar::hidden() };
+    bar.set_position(outcome.steps as u64);
     bar.reset_eta();
-    let (mut order, mut saved_at) = (Vec::new(), Instant::now());
-    while outcome.steps < steps {
+    let mut saved_at = Instant::now();
+    for (step, (ends_epoch, batch)) in (1..).zip(epochs().flat_map(ends)).skip(outcome.steps) {
         let started = Instant::now();
-        let (epoch, place, step) = (outcome.steps / steps_in_epoch, outcome.steps % steps_in_epoch, outcome.steps + 1);
-        if place == 0 || order.is_empty() {
-            order = Vec::from_iter(0..sizes.len());
-            fastrand::Rng::with_seed(mix(recipe.seed, epoch as u64)).shuffle(&mut order);
-        }
-        let batch = order.chunks(recipe.batch).nth(place).expect("a step of the epoch");
-
-        let (mut gradient, mut loss) = (Gradient::default(), 0.0);
-        for examples in passes(batch, &sizes, pass_tokens) {
-            let keys =
-                Vec::from_iter(examples.iter().map(|&example| mix(mix(!recipe.seed, step as u64), example as u64)));
-            let share = task.loss(&model, examples, &keys) / batch.len() as f32;
-            gradient.add(&model, &share);
-            loss += share.into_scalar::<f64>();
-        }
+        let diverged = || {
+            format!(
+                "the loss is not a number at step {step}; try lower rates. {} is left as it was last saved",
+                folder.display()
+            )
+        };
+        let (gradient, loss) = gradient(task, recipe, place, &model, &sizes, step, &batch);
         let norm = gradient.norm();
-        ensure!(
-            loss.is_finite() && norm.is_finite(),
-            "the loss or its gradient is not a number at step {step}; try lower rates. What {} holds is from before that",
-            folder.display()
-        );
-        let schedule = schedule(step, steps, recipe.warmup);
+        ensure!(loss.is_finite() && norm.is_finite(), diverged());
+        let schedule = plan::schedule(step, steps, recipe.warmup);
         model = optimizer.step(model, gradient, &|name, rank| Step {
-            rate: (schedule * if name.starts_with("encoder.") { recipe.encoder_rate } else { recipe.head_rate }) as f32,
+            rate: (schedule * plan::peak_rate(recipe, task.layers(), name)) as f32,
             // Biases and layer norms do not decay.
             decay: if rank > 1 { recipe.weight_decay as f32 } else { 0.0 },
             betas: [0.9, 0.999],
@@ -75,71 +74,83 @@ pub fn fit<T: Task>(task: T, recipe: &Recipe, folder: &Path, device: &Device) ->
             gradient_scale: (recipe.clip / norm).min(1.0) as f32,
             number: step,
         });
-
         outcome.steps = step;
         outcome.tokens += batch.iter().map(|&example| sizes[example]).sum::<usize>();
         outcome.seconds += started.elapsed().as_secs_f64();
-        run.log(json!({ "step": step, "loss": loss, "gradient_norm": norm, "schedule": schedule }))?;
         bar.set_message(format!("loss {loss:.3}, {:.0} tokens/s", outcome.tokens as f64 / outcome.seconds));
         bar.inc(1);
 
-        if step == steps || step % recipe.evaluate_every.unwrap_or(steps_in_epoch) == 0 {
-            let evaluation = task.evaluate(&model.valid());
-            if let Some(dev) = evaluation {
-                run.log(json!({ "step": step, "dev_loss": dev.loss, "dev_score": dev.score }))?;
-                bar.suspend(|| {
-                    eprintln!("step {step} of {steps}: dev {} {:.2}, loss {:.3}", T::SCORE, dev.score, dev.loss)
-                });
+        let out_of_patience =
+            |outcome: &Outcome| recipe.patience.is_some_and(|patience| outcome.worse_in_a_row >= patience);
+        if let Some(run) = &mut run {
+            run.log(json!({ "step": step, "loss": loss, "gradient_norm": norm, "schedule": schedule }))?;
+            let evaluating = step == steps || recipe.evaluate_every.map_or(ends_epoch, |every| step % every == 0);
+            let saving = saved_at.elapsed().as_secs() >= recipe.save_seconds;
+            // A step can ruin the weights, and only the next loss would show it.
+            let is_sound = || task.loss(&model.valid(), &batch[..1], &[0]).into_scalar::<f32>().is_finite();
+            ensure!(!(evaluating || saving) || is_sound(), diverged());
+            if evaluating {
+                bar.suspend(|| keep_if_best(task, &model, run, &mut outcome, steps))?;
             }
-            let score = evaluation.map(|dev| dev.score);
-            if score.is_none() || score > outcome.best_score {
-                (outcome.best_step, outcome.best_score) = (step, score);
-                run.save_model(|out| task.write_checkpoint(Snapshot::of(&model).tensors(), evaluation, out))?;
+            if saving && step < steps && !out_of_patience(&outcome) {
+                let mut snapshot = Snapshot::of(&model);
+                optimizer.save(&mut snapshot);
+                run.save_state(&snapshot.tensors(), &outcome)?;
+                saved_at = Instant::now();
             }
         }
-        if step < steps && saved_at.elapsed().as_secs() >= recipe.save_seconds {
-            let mut snapshot = Snapshot::of(&model);
-            optimizer.save(&mut snapshot);
-            run.save_state(&snapshot.tensors(), &outcome)?;
-            saved_at = Instant::now();
+        if cluster.any(out_of_patience(&outcome)) {
+            break;
         }
     }
-    run.finish(&outcome)?;
+    drop((bar, model, optimizer));
+    if let Some(run) = run {
+        let findings = task.assess(&folder.join(run::MODEL), device)?;
+        outcome.test_score = findings.test_score;
+        run.finish(&outcome, &report::of_run(folder, recipe, &outcome, T::SCORE, &findings.html)?)?;
+    }
     Ok(outcome)
 }
 
-/// The share of the peak rate at `step`, which counts from 1: a linear rise, then a linear fall.
-fn schedule(step: usize, steps: usize, warmup: f64) -> f64 {
-    let rising = (warmup * steps as f64).round().max(1.0);
-    (step as f64 / rising).min((steps + 1 - step) as f64 / (steps as f64 + 1.0 - rising))
+/// The gradient and the value of the mean loss over a step's examples, which the processes share out.
+fn gradient<T: Task>(
+    task: &T,
+    recipe: &Recipe,
+    Place { device, cluster, .. }: Place,
+    model: &T::Model,
+    sizes: &[usize],
+    step: usize,
+    batch: &[usize],
+) -> (Gradient, f32) {
+    // Small passes cost a CPU little, and keep its memory down. A GPU needs large ones to be busy.
+    let pass_tokens = recipe.pass_tokens.unwrap_or(if is_cpu(device) { 1280 } else { 8192 });
+    let own = Vec::from_iter(batch.iter().copied().skip(cluster.rank).step_by(cluster.size));
+    let (mut gradient, mut loss) = (Gradient::default(), [0.0]);
+    for examples in plan::runs(&own, sizes, pass_tokens) {
+        let keys = Vec::from_iter(examples.iter().map(|&example| mix(mix(!recipe.seed, step as u64), example as u64)));
+        let share = task.loss(model, examples, &keys) / batch.len() as f32;
+        gradient.add(model, &share);
+        loss[0] += share.into_scalar::<f32>();
+    }
+    if cluster.size > 1 {
+        gradient.sum_over(cluster, model);
+        cluster.sum(&mut loss);
+    }
+    (gradient, loss[0])
 }
 
-/// Cuts a batch into runs of at most `limit` tokens, or of one example that has more.
-fn passes<'a>(mut batch: &'a [usize], sizes: &'a [usize], limit: usize) -> impl Iterator<Item = &'a [usize]> {
-    std::iter::from_fn(move || {
-        let mut tokens = 0;
-        let fits = |&&example: &&usize| {
-            tokens += sizes[example];
-            tokens <= limit
-        };
-        batch.split_off(..batch.iter().take_while(fits).count().max(1))
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_rate_rises_to_its_peak_and_never_reaches_zero() {
-        let rates = Vec::from_iter((1..=5).map(|step| schedule(step, 5, 0.4)));
-        assert_eq!(rates, [0.5, 1.0, 0.75, 0.5, 0.25]);
-        assert_eq!(schedule(1, 1, 0.0), 1.0);
+/// Scores the model on dev, and saves it if it is the best so far or there is no dev set.
+fn keep_if_best<T: Task>(task: &T, model: &T::Model, run: &mut Run, outcome: &mut Outcome, steps: usize) -> Result<()> {
+    let (step, evaluation) = (outcome.steps, task.evaluate(&model.valid()));
+    if let Some(dev) = evaluation {
+        run.log(json!({ "step": step, "dev_loss": dev.loss, "dev_score": dev.score }))?;
+        eprintln!("step {step} of {steps}: dev {} {:.2}, loss {:.3}", T::SCORE, dev.score, dev.loss);
     }
-
-    #[test]
-    fn passes_cover_the_batch() {
-        let cut = Vec::from_iter(passes(&[3, 2, 1, 0], &[4, 6, 20, 1], 10));
-        assert_eq!(cut, [&[3][..], &[2], &[1, 0]]);
+    let score = evaluation.map(|dev| dev.score);
+    if score.is_some() && score <= outcome.best_score {
+        outcome.worse_in_a_row += 1;
+        return Ok(());
     }
+    (outcome.best_step, outcome.best_score, outcome.worse_in_a_row) = (step, score, 0);
+    run.save_model(|out| task.write_checkpoint(Snapshot::of(model).tensors(), evaluation, out))
 }

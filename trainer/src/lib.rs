@@ -1,29 +1,42 @@
 //! One training loop, a file for each task, and the folders that hold runs.
 
+pub mod assess;
+mod cluster;
 pub mod data;
 pub mod encoder;
 pub mod files;
 mod fit;
 mod optimizer;
+mod plan;
 pub mod progress;
 pub mod recipe;
+mod report;
 pub mod run;
 pub mod scores;
-pub mod tasks;
-
-use std::path::Path;
+pub mod sweep;
+mod tasks;
 
 use anyhow::Result;
-use imrad_model::Device;
+use imrad_model::ops::is_cpu;
 
-use crate::recipe::{Recipe, TaskName};
-use crate::run::{Outcome, Run};
+pub use cluster::Cluster;
+pub use fit::Place;
+use recipe::{Recipe, TaskName};
+use run::Outcome;
 
 /// Trains by `recipe` in a new run folder, or goes on with the run that is there if `resume`.
-pub fn train(recipe: Recipe, folder: &Path, resume: bool, device: &Device) -> Result<Outcome> {
-    let recipe = recipe.resolve()?;
-    Run::check(folder, &recipe, resume)?;
+///
+/// Only the leader's outcome has scores.
+pub fn train(recipe: Recipe, resume: bool, place: Place) -> Result<Outcome> {
+    let recipe = recipe.resolve(is_cpu(place.device))?;
+    if place.cluster.is_leader() {
+        run::check(place.folder, &recipe, resume)?;
+    }
+    let finished = if place.cluster.is_leader() { run::finished(place.folder)? } else { None };
+    if place.cluster.any(finished.is_some()) {
+        return Ok(finished.unwrap_or_default());
+    }
     match recipe.task {
-        TaskName::Roles => fit::fit(tasks::roles::Roles::prepare(&recipe)?, &recipe, folder, device),
+        TaskName::Roles => fit::fit(&tasks::roles::Roles::prepare(&recipe)?, &recipe, place),
     }
 }

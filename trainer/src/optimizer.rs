@@ -12,6 +12,8 @@ use imrad_model::Device;
 use imrad_model::ops::{Host, carry, is_cpu};
 use imrad_model::tensors::{Snapshot, Tensors};
 
+use crate::cluster::Cluster;
+
 /// Flat gradients, in the order in which a module visits its parameters.
 #[derive(Default)]
 pub struct Gradient(Vec<Option<Tensor<1>>>);
@@ -33,6 +35,20 @@ impl Gradient {
         for ((sum, weight), new) in self.0.iter_mut().zip(weights).zip(new) {
             let declined = weight.and_then(|weight| carry::take(&weight)).map(Host::into_tensor);
             *sum = sum.take().into_iter().chain(declined).chain(new.map(flatten)).reduce(Tensor::add);
+        }
+    }
+
+    /// Replaces each gradient by its sum over the processes. One that had no examples adds zeros.
+    pub fn sum_over(&mut self, cluster: &Cluster, module: &impl Module) {
+        let trained = visit(module, |weight| weight.is_require_grad().then(|| flatten(weight.without_autodiff())));
+        self.0.resize(trained.len(), None);
+        for (gradient, weight) in self.0.iter_mut().zip(trained) {
+            *gradient = weight.map(|weight| {
+                let mut sum =
+                    Host::new(gradient.take().unwrap_or_else(|| weight.zeros_like()).to_device(&Device::flex()));
+                cluster.sum(sum.values_mut());
+                sum.into_tensor().to_device(&weight.device())
+            });
         }
     }
 
@@ -76,7 +92,7 @@ pub struct AdamW {
 impl AdamW {
     /// Takes one step. `settings` gets each parameter's name and rank.
     pub fn step<M: Module>(&mut self, module: M, gradient: Gradient, settings: &dyn Fn(&str, usize) -> Step) -> M {
-        module.map(&mut Updater { optimizer: self, gradients: gradient.0.into_iter(), settings, path: Vec::new() })
+        by_name(module, Updater { optimizer: self, gradients: gradient.0.into_iter(), settings })
     }
 
     pub fn save(&self, snapshot: &mut Snapshot) {
@@ -101,25 +117,49 @@ impl AdamW {
     }
 }
 
+/// A change to each float parameter that depends on its name.
+trait Change {
+    fn apply<const D: usize>(&mut self, name: String, param: Param<Tensor<D>>) -> Param<Tensor<D>>;
+}
+
+fn by_name<M: Module>(module: M, change: impl Change) -> M {
+    struct Mapper<C>(C, Vec<String>);
+    impl<C: Change> ModuleMapper for Mapper<C> {
+        fn enter_module(&mut self, name: &str, _container: &str) {
+            self.1.push(name.into());
+        }
+
+        fn exit_module(&mut self, _name: &str, _container: &str) {
+            self.1.pop();
+        }
+
+        fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
+            self.0.apply(self.1.join("."), param)
+        }
+    }
+    module.map(&mut Mapper(change, Vec::new()))
+}
+
+/// Takes the named parameters out of autodiff, so that they get no gradient and no step.
+pub fn freeze<M: Module>(module: M, is_frozen: &dyn Fn(&str) -> bool) -> M {
+    struct Freezer<'a>(&'a dyn Fn(&str) -> bool);
+    impl Change for Freezer<'_> {
+        fn apply<const D: usize>(&mut self, name: String, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
+            if self.0(&name) { param.set_require_grad(false) } else { param }
+        }
+    }
+    by_name(module, Freezer(is_frozen))
+}
+
 struct Updater<'a> {
     optimizer: &'a mut AdamW,
     gradients: std::vec::IntoIter<Option<Tensor<1>>>,
     settings: &'a dyn Fn(&str, usize) -> Step,
-    path: Vec<String>,
 }
 
-impl ModuleMapper for Updater<'_> {
-    fn enter_module(&mut self, name: &str, _container: &str) {
-        self.path.push(name.into());
-    }
-
-    fn exit_module(&mut self, _name: &str, _container: &str) {
-        self.path.pop();
-    }
-
-    fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
+impl Change for Updater<'_> {
+    fn apply<const D: usize>(&mut self, name: String, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
         let Some(gradient) = self.gradients.next().flatten() else { return param };
-        let name = self.path.join(".");
         let step = (self.settings)(&name, D);
         let moments = self.optimizer.moments.remove(&name).unwrap_or_else(|| [(); 2].map(|()| gradient.zeros_like()));
         let (id, weights, mapper) = param.consume();

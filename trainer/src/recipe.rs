@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use imrad_model::roles::HeadConfig;
 use serde::{Deserialize, Serialize};
 
+use crate::data::Source;
 use crate::files;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
@@ -36,8 +37,13 @@ pub struct Recipe {
     pub encoder: String,
     /// Keep only this many of the encoder's layers, from the bottom.
     pub layers: Option<usize>,
-    pub train: Vec<PathBuf>,
-    pub dev: Vec<PathBuf>,
+    #[serde(deserialize_with = "Source::one_or_more")]
+    pub train: Vec<Source>,
+    #[serde(deserialize_with = "Source::one_or_more")]
+    pub dev: Vec<Source>,
+    /// Scored once, when training is over.
+    #[serde(deserialize_with = "Source::one_or_more")]
+    pub test: Vec<Source>,
     /// Train on only the first this many examples.
     pub limit: Option<usize>,
 
@@ -48,6 +54,8 @@ pub struct Recipe {
     pub epochs: usize,
     /// Examples in one step.
     pub batch: usize,
+    /// The most tokens in one step. It takes the place of `batch`.
+    pub batch_tokens: Option<usize>,
     /// The most tokens in one forward pass; a larger step adds up the gradients of several.
     pub pass_tokens: Option<usize>,
     pub seed: u64,
@@ -56,6 +64,10 @@ pub struct Recipe {
     pub precision: Option<Precision>,
     pub encoder_rate: f64,
     pub head_rate: f64,
+    /// Each layer below the top one has this share of the rate of the one above it.
+    pub layer_decay: f64,
+    /// Leave the embeddings and this many layers, from the bottom, as they are.
+    pub frozen_layers: Option<usize>,
     /// The share of the steps over which the rates rise. Then they fall to zero.
     pub warmup: f64,
     pub weight_decay: f64,
@@ -64,6 +76,8 @@ pub struct Recipe {
 
     /// Steps between scores on dev. By default, one epoch.
     pub evaluate_every: Option<usize>,
+    /// Stop after this many scores on dev with no new best.
+    pub patience: Option<usize>,
     /// Seconds between saves of the state that `--resume` needs.
     pub save_seconds: u64,
 }
@@ -76,22 +90,27 @@ impl Default for Recipe {
             layers: None,
             train: Vec::new(),
             dev: Vec::new(),
+            test: Vec::new(),
             limit: None,
             head: Head::Sequential,
             gru_units: 128,
             label_heads: 4,
             epochs: 3,
             batch: 8,
+            batch_tokens: None,
             pass_tokens: None,
             seed: 1,
             dropout: 0.1,
             precision: None,
             encoder_rate: 1e-4,
             head_rate: 1e-3,
+            layer_decay: 1.0,
+            frozen_layers: None,
             warmup: 0.1,
             weight_decay: 0.01,
             clip: 1.0,
             evaluate_every: None,
+            patience: None,
             save_seconds: 120,
         }
     }
@@ -100,50 +119,69 @@ impl Default for Recipe {
 impl Recipe {
     /// Reads a TOML file. Its paths are relative to its own folder.
     pub fn read(path: &Path) -> Result<Self> {
-        let mut recipe: Self =
-            toml::from_slice(&files::read(path)?).with_context(|| format!("in {}", path.display()))?;
+        let file = files::read(path)?;
+        let parse = || {
+            toml::from_slice::<toml::Table>(&file)?.keys().try_for_each(|key| ensure_known(key))?;
+            anyhow::Ok(toml::from_slice::<Self>(&file)?)
+        };
+        let mut recipe = parse().with_context(|| format!("in {}", path.display()))?;
         let folder = path.parent().unwrap_or(Path::new(""));
-        for file in recipe.train.iter_mut().chain(&mut recipe.dev) {
-            *file = folder.join(&file);
-        }
+        recipe.files().for_each(|file| *file = folder.join(&file));
         if folder.join(&recipe.encoder).is_dir() {
             recipe.encoder = folder.join(&recipe.encoder).to_string_lossy().into();
         }
         Ok(recipe)
     }
 
-    /// Checks the values, and settles all that depends on the machine or the working folder.
-    pub fn resolve(mut self) -> Result<Self> {
-        ensure!(!self.train.is_empty(), "there is nothing to train on: give --train FILE, or `train` in the recipe");
-        let optional = [
-            ("layers", self.layers),
-            ("limit", self.limit),
-            ("pass_tokens", self.pass_tokens),
-            ("evaluate_every", self.evaluate_every),
-        ];
-        let counts = [("epochs", self.epochs), ("batch", self.batch)];
-        for (name, count) in optional.into_iter().chain(counts.map(|(name, count)| (name, Some(count)))) {
-            ensure!(count != Some(0), "`{name}` must be at least 1");
-        }
-        for (name, value) in [("dropout", self.dropout), ("warmup", self.warmup)] {
-            ensure!((0.0..1.0).contains(&(value as f32)), "`{name}` is {value}, and must be at least 0 and below 1");
-        }
-        for (name, value) in
-            [("encoder_rate", self.encoder_rate), ("head_rate", self.head_rate), ("weight_decay", self.weight_decay)]
-        {
-            ensure!(value >= 0.0, "`{name}` is {value}, and must not be negative");
-        }
-        ensure!(self.clip > 0.0, "`clip` must be above 0; `inf` turns clipping off");
+    /// The recipe with one `KEY=VALUE` changed. A string needs no quotes.
+    pub fn with(self, setting: &str) -> Result<Self> {
+        let (key, value) = setting.split_once('=').with_context(|| format!("`{setting}` is not KEY=VALUE"))?;
+        let (key, value) = (key.trim(), value.trim());
+        ensure_known(key)?;
+        let mut table = toml::Table::try_from(self)?;
+        table.insert(key.into(), value.parse().unwrap_or_else(|_| toml::Value::String(value.into())));
+        table.try_into().with_context(|| format!("in `{setting}`"))
+    }
 
-        for file in self.train.iter_mut().chain(&mut self.dev) {
+    pub(crate) fn check(&self) -> Result<()> {
+        ensure!(!self.train.is_empty(), "there is nothing to train on: give --train FILE, or `train` in the recipe");
+        ensure!(self.patience.is_none() || !self.dev.is_empty(), "`patience` needs a dev set");
+        let values = toml::Table::try_from(self)?;
+        let check = |keys: &[&str], allowed: fn(f64) -> bool, rule: &str| {
+            keys.iter().filter_map(|key| values.get_key_value(*key)).try_for_each(|(key, value)| {
+                let number = value.as_float().or(value.as_integer().map(|count| count as f64));
+                ensure!(number.is_some_and(allowed), "`{key}` is {value}, and must be {rule}");
+                Ok(())
+            })
+        };
+        let counts =
+            ["layers", "limit", "epochs", "batch", "batch_tokens", "pass_tokens", "evaluate_every", "patience"];
+        check(&counts, |count| count >= 1.0, "at least 1")?;
+        check(&["dropout", "warmup"], |share| (0.0..1.0).contains(&(share as f32)), "at least 0 and below 1")?;
+        check(&["encoder_rate", "head_rate", "weight_decay"], |value| value >= 0.0, "at least 0")?;
+        check(&["layer_decay"], |share| share > 0.0 && share <= 1.0, "above 0 and at most 1")?;
+        check(&["clip"], |norm| norm > 0.0, "above 0; `inf` turns clipping off")
+    }
+
+    /// Checks the values, and settles all that depends on the machine or the working folder.
+    pub(crate) fn resolve(mut self, on_cpu: bool) -> Result<Self> {
+        self.check()?;
+        for file in self.files() {
             *file = file.canonicalize().with_context(|| format!("cannot read {}", file.display()))?;
         }
         if let Ok(folder) = Path::new(&self.encoder).canonicalize() {
             self.encoder = folder.to_string_lossy().into();
         }
-        let has_bf16 = imrad_model::Precision::fastest() == imrad_model::Precision::Bf16;
-        self.precision.get_or_insert(if has_bf16 { Precision::Bf16 } else { Precision::F32 });
+        let has_bf16 = on_cpu && imrad_model::Precision::fastest() == imrad_model::Precision::Bf16;
+        if self.precision == Some(Precision::Bf16) && !has_bf16 {
+            eprintln!("warning: training in f32, since bf16 needs a CPU with AVX-512 BF16");
+        }
+        self.precision = Some(if has_bf16 { self.precision.unwrap_or(Precision::Bf16) } else { Precision::F32 });
         Ok(self)
+    }
+
+    fn files(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        self.train.iter_mut().chain(&mut self.dev).chain(&mut self.test).filter_map(Source::file_mut)
     }
 
     pub fn head_config(&self) -> HeadConfig {
@@ -156,4 +194,14 @@ impl Recipe {
     pub fn arithmetic(&self) -> imrad_model::Precision {
         if self.precision == Some(Precision::Bf16) { imrad_model::Precision::Bf16 } else { imrad_model::Precision::F32 }
     }
+}
+
+fn ensure_known(key: &str) -> Result<()> {
+    // In JSON, unlike TOML, a setting with no value is still there.
+    let all = serde_json::json!(Recipe::default());
+    let likeness = |known: &str| strsim::jaro_winkler(&key.to_lowercase(), known);
+    let nearest =
+        all.as_object().into_iter().flat_map(|all| all.keys()).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    ensure!(all.get(key).is_some(), "there is no setting `{key}`; did you mean `{}`?", nearest.expect("some settings"));
+    Ok(())
 }

@@ -18,11 +18,24 @@ pub const MODEL: &str = "model.safetensors";
 pub const METRICS: &str = "metrics.jsonl";
 /// The latest weights and the optimiser's state. It goes when the run ends.
 pub const STATE: &str = "state.safetensors";
+pub const REPORT: &str = "report.html";
 /// Marks a finished run.
 pub const OUTCOME: &str = "outcome.json";
 
+/// Settings that may change when a run resumes. Training data may move, but it has a fingerprint.
+const MAY_CHANGE: [&str; 4] = ["train", "pass_tokens", "precision", "save_seconds"];
+
 pub fn is_run(folder: &Path) -> bool {
     folder.join(RECIPE).exists() && folder.join(METRICS).exists()
+}
+
+/// Whether `folder` holds no more than a run that was killed as it began would leave.
+pub(crate) fn is_empty(folder: &Path) -> bool {
+    let is_litter = |file: fs::DirEntry| {
+        files::is_partial(&file.path())
+            || (file.file_name() == METRICS && file.metadata().is_ok_and(|file| file.len() == 0))
+    };
+    fs::read_dir(folder).into_iter().flatten().flatten().all(is_litter)
 }
 
 /// The checkpoint that `path` means: the file itself, or the model of a run.
@@ -36,25 +49,70 @@ pub fn model_path(path: &Path) -> Result<PathBuf> {
 
 /// How far a run has come.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Outcome {
     pub steps: usize,
     /// The step that the saved model is from.
     pub best_step: usize,
     /// Its score on dev.
     pub best_score: Option<f64>,
+    pub test_score: Option<f64>,
+    /// Evaluations since the best one.
+    pub worse_in_a_row: usize,
     pub tokens: usize,
     /// Time spent in training steps, without loading, evaluating and saving.
     pub seconds: f64,
 }
 
+/// What a saved state holds beside its tensors.
 #[derive(Serialize, Deserialize)]
-struct Position {
-    outcome: Outcome,
+pub(crate) struct Position {
+    pub outcome: Outcome,
     data_fingerprint: u32,
     metrics_bytes: u64,
 }
 
-/// An open run, which no other process can open.
+impl Position {
+    pub fn start(data_fingerprint: u32) -> Self {
+        Self { outcome: Outcome::default(), data_fingerprint, metrics_bytes: 0 }
+    }
+}
+
+/// Refuses to overwrite anything, or to resume with other settings.
+pub(crate) fn check(folder: &Path, recipe: &Recipe, resume: bool) -> Result<()> {
+    let name = folder.display();
+    if !is_run(folder) {
+        ensure!(is_empty(folder), "{name} is not empty and is not a run; choose another --out");
+        return Ok(());
+    }
+    ensure!(resume, "{name} already holds a run; add --resume to go on with it, or choose another --out");
+    let [old, new] = [&Recipe::read(&folder.join(RECIPE))?, recipe].map(toml::Table::try_from);
+    let (old, new) = (old?, new?);
+    let changed = |key: &&String| old.get(*key) != new.get(*key) && !MAY_CHANGE.contains(&key.as_str());
+    if let Some(key) = old.keys().chain(new.keys()).find(changed) {
+        let show = |table: &toml::Table| table.get(key).map_or("unset".into(), ToString::to_string);
+        bail!("{name} began with `{key}` {}, and cannot go on with {}", show(&old), show(&new));
+    }
+    Ok(())
+}
+
+pub(crate) fn finished(folder: &Path) -> Result<Option<Outcome>> {
+    let path = folder.join(OUTCOME);
+    path.exists().then(|| Ok(serde_json::from_slice(&files::read(&path)?)?)).transpose()
+}
+
+pub(crate) fn saved_state(folder: &Path, data_fingerprint: u32) -> Result<Option<(Tensors<'static>, Position)>> {
+    let path = folder.join(STATE);
+    let read = || {
+        let (tensors, metadata) = file::unseal(files::open(&path)?)?;
+        let position: Position = file::field(&metadata, "position")?;
+        ensure!(position.data_fingerprint == data_fingerprint, "the training data has changed since then");
+        Ok((tensors, position))
+    };
+    path.exists().then(read).transpose().with_context(|| format!("cannot resume from {}", path.display()))
+}
+
+/// A run that is open for writing, which no other process can open.
 pub(crate) struct Run {
     folder: PathBuf,
     metrics: File,
@@ -62,71 +120,23 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    /// Refuses to overwrite anything, or to resume with other settings.
-    pub fn check(folder: &Path, recipe: &Recipe, resume: bool) -> Result<()> {
-        let name = folder.display();
-        if !is_run(folder) {
-            // A run that was killed as it began leaves these.
-            let is_ours = |file: &fs::DirEntry| {
-                let empty = file.metadata().is_ok_and(|file| file.len() == 0);
-                files::is_partial(&file.path()) || (file.file_name() == METRICS && empty)
-            };
-            let occupied = fs::read_dir(folder).is_ok_and(|files| files.flatten().any(|file| !is_ours(&file)));
-            ensure!(!occupied, "{name} is not empty and is not a run; choose another --out");
-            return Ok(());
-        }
-        ensure!(resume, "{name} already holds a run; add --resume to go on with it, or choose another --out");
-        let [old, new] = [&Recipe::read(&folder.join(RECIPE))?, recipe].map(toml::Table::try_from);
-        let (old, new) = (old?, new?);
-        // Data may move; the fingerprint shows whether it changed.
-        let changed = |key: &&String| {
-            old.get(*key) != new.get(*key) && !["train", "pass_tokens", "save_seconds"].contains(&key.as_str())
-        };
-        if let Some(key) = old.keys().chain(new.keys()).find(changed) {
-            let show = |table: &toml::Table| table.get(key).map_or("unset".into(), ToString::to_string);
-            bail!("{name} began with `{key}` {}, and cannot go on with {}", show(&old), show(&new));
-        }
-        Ok(())
-    }
-
-    pub fn open(folder: &Path, recipe: &Recipe, data_fingerprint: u32) -> Result<Self> {
+    /// Forgets the metrics that came after `position`.
+    pub fn open(folder: &Path, recipe: &Recipe, position: &Position) -> Result<Self> {
         fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-        let metrics = File::options().create(true).truncate(false).write(true).open(folder.join(METRICS))?;
+        let mut metrics = File::options().create(true).truncate(false).write(true).open(folder.join(METRICS))?;
         if let Err(fs::TryLockError::WouldBlock) = metrics.try_lock() {
             bail!("another imrad is training in {}", folder.display());
         }
-        if !folder.join(RECIPE).exists() {
-            files::replace(&folder.join(RECIPE), |out| Ok(out.write_all(toml::to_string(recipe)?.as_bytes())?))?;
-        }
+        metrics.set_len(position.metrics_bytes.min(metrics.metadata()?.len()))?;
+        metrics.seek(SeekFrom::End(0))?;
         for file in fs::read_dir(folder)? {
             let path = file?.path();
             if files::is_partial(&path) {
                 fs::remove_file(path)?;
             }
         }
-        Ok(Self { folder: folder.into(), metrics, data_fingerprint })
-    }
-
-    pub fn finished(&self) -> Result<Option<Outcome>> {
-        let path = self.folder.join(OUTCOME);
-        path.exists().then(|| Ok(serde_json::from_slice(&files::read(&path)?)?)).transpose()
-    }
-
-    /// Loads the saved state, if there is one, and forgets the metrics that came after it.
-    pub fn restore<R>(&mut self, load: impl FnOnce(Tensors<'static>) -> Result<R>) -> Result<Option<(R, Outcome)>> {
-        let path = self.folder.join(STATE);
-        let read = || {
-            let (tensors, metadata) = file::unseal(files::open(&path)?)?;
-            let position: Position = file::field(&metadata, "position")?;
-            ensure!(position.data_fingerprint == self.data_fingerprint, "the training data has changed since then");
-            Ok((load(tensors)?, position))
-        };
-        let saved =
-            path.exists().then(read).transpose().with_context(|| format!("cannot resume from {}", path.display()))?;
-        let len = saved.as_ref().map_or(0, |(_, position)| position.metrics_bytes).min(self.metrics.metadata()?.len());
-        self.metrics.set_len(len)?;
-        self.metrics.seek(SeekFrom::End(0))?;
-        Ok(saved.map(|(loaded, position)| (loaded, position.outcome)))
+        files::write(&folder.join(RECIPE), &toml::to_string(recipe)?)?;
+        Ok(Self { folder: folder.into(), metrics, data_fingerprint: position.data_fingerprint })
     }
 
     pub fn log(&mut self, metrics: serde_json::Value) -> Result<()> {
@@ -139,17 +149,20 @@ impl Run {
     }
 
     pub fn save_state(&mut self, tensors: &Tensors, outcome: &Outcome) -> Result<()> {
+        self.metrics.sync_data()?;
         let (data_fingerprint, metrics_bytes) = (self.data_fingerprint, self.metrics.stream_position()?);
         let position = serde_json::to_string(&Position { outcome: outcome.clone(), data_fingerprint, metrics_bytes })?;
         let metadata = Metadata::from([("position".into(), position)]);
         files::replace(&self.folder.join(STATE), |out| Ok(file::seal(tensors, metadata, out)?))
     }
 
-    pub fn finish(self, outcome: &Outcome) -> Result<()> {
-        files::replace(&self.folder.join(OUTCOME), |out| Ok(writeln!(out, "{:#}", serde_json::json!(outcome))?))?;
+    pub fn finish(self, outcome: &Outcome, report: &str) -> Result<()> {
+        files::write(&self.folder.join(REPORT), report)?;
+        files::write(&self.folder.join(OUTCOME), &format!("{:#}\n", serde_json::json!(outcome)))?;
         let state = self.folder.join(STATE);
-        Ok(if state.exists() {
-            fs::remove_file(state)?
-        })
+        if state.exists() {
+            fs::remove_file(state)?;
+        }
+        Ok(())
     }
 }

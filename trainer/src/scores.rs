@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+
+const RESAMPLES: usize = 1000;
 
 /// A model's output for one item.
 #[derive(Clone, Debug)]
@@ -13,6 +15,15 @@ pub struct Prediction {
 }
 
 impl Prediction {
+    /// One for each row of `logits`.
+    pub fn of_rows(logits: &[f32], truths: Vec<usize>) -> Vec<Self> {
+        logits
+            .chunks(logits.len() / truths.len())
+            .zip(truths)
+            .map(|(logits, truth)| Self { logits: logits.into(), truth })
+            .collect()
+    }
+
     pub fn best(&self) -> usize {
         (0..self.logits.len()).max_by(|&a, &b| self.logits[a].total_cmp(&self.logits[b])).unwrap_or(0)
     }
@@ -39,18 +50,24 @@ pub fn best_temperature(predictions: &[Prediction]) -> f64 {
     (low + high) / 2.0
 }
 
-/// All in percent.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// All in percent, as scikit-learn defines them.
+#[derive(Clone, Debug, Serialize)]
 pub struct Scores {
     pub sentences: usize,
     pub micro_f1: f64,
     pub macro_f1: f64,
     pub weighted_f1: f64,
+    /// 95% bootstrap intervals.
+    pub micro_f1_interval: [f64; 2],
+    pub macro_f1_interval: [f64; 2],
+    pub weighted_f1_interval: [f64; 2],
     /// Those that are in the data or were predicted.
     pub labels: Vec<LabelScores>,
+    /// A row for each true label and a column for each predicted one, in the order of `labels`.
+    pub confusion: Vec<Vec<usize>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct LabelScores {
     pub label: String,
     pub precision: f64,
@@ -59,31 +76,94 @@ pub struct LabelScores {
     pub support: usize,
 }
 
-impl Scores {
-    pub fn new(predictions: &[Prediction], labels: &[String]) -> Self {
-        let mut confusion = vec![vec![0; labels.len()]; labels.len()];
-        predictions.iter().for_each(|item| confusion[item.truth][item.best()] += 1);
-        let percent = |part: usize, whole: usize| 100.0 * part as f64 / whole.max(1) as f64;
-        let each = labels.iter().enumerate().filter_map(|(index, label)| {
-            let (right, support) = (confusion[index][index], confusion[index].iter().sum());
-            let predicted = confusion.iter().map(|row| row[index]).sum();
-            (support + predicted > 0).then(|| LabelScores {
-                label: label.clone(),
-                precision: percent(right, predicted),
-                recall: percent(right, support),
-                f1: percent(2 * right, support + predicted),
-                support,
-            })
-        });
-        let each: Vec<LabelScores> = each.collect();
-        let sentences = predictions.len();
-        Self {
-            sentences,
-            micro_f1: percent((0..labels.len()).map(|index| confusion[index][index]).sum(), sentences),
-            macro_f1: each.iter().map(|label| label.f1).sum::<f64>() / each.len() as f64,
-            weighted_f1: each.iter().map(|label| label.f1 * label.support as f64).sum::<f64>() / sentences as f64,
-            labels: each,
+/// One label's counts.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    right: usize,
+    support: usize,
+    predicted: usize,
+}
+
+impl Tally {
+    fn of<'a>(pairs: impl Iterator<Item = &'a (usize, usize)>, labels: usize) -> Vec<Self> {
+        let mut tallies = vec![Self::default(); labels];
+        for &(truth, predicted) in pairs {
+            tallies[truth].right += usize::from(truth == predicted);
+            tallies[truth].support += 1;
+            tallies[predicted].predicted += 1;
         }
+        tallies
+    }
+
+    fn occurs(&self) -> bool {
+        self.support + self.predicted > 0
+    }
+
+    fn f1(&self) -> f64 {
+        percent(2 * self.right, self.support + self.predicted)
+    }
+}
+
+fn percent(part: usize, whole: usize) -> f64 {
+    100.0 * part as f64 / whole.max(1) as f64
+}
+
+/// Micro, macro and weighted F1.
+fn averages(tallies: &[Tally]) -> [f64; 3] {
+    let total = tallies.iter().map(|tally| tally.support).sum();
+    [
+        percent(tallies.iter().map(|tally| tally.right).sum(), total),
+        tallies.iter().map(Tally::f1).sum::<f64>() / tallies.iter().filter(|tally| tally.occurs()).count() as f64,
+        tallies.iter().map(|tally| tally.f1() * tally.support as f64).sum::<f64>() / total as f64,
+    ]
+}
+
+impl Scores {
+    /// `groups` holds `(truth, predicted)` for each sentence of each abstract. The bootstrap draws
+    /// whole abstracts, because the mistakes within one are not independent.
+    pub fn new(groups: &[Vec<(usize, usize)>], labels: &[String]) -> Self {
+        let tallies = Tally::of(groups.iter().flatten(), labels.len());
+        let [micro_f1, macro_f1, weighted_f1] = averages(&tallies);
+        let mut random = fastrand::Rng::with_seed(1);
+        let resample =
+            |_| averages(&Tally::of(groups.iter().flat_map(|_| &groups[random.usize(..groups.len())]), labels.len()));
+        let mut resamples = Vec::from_iter((0..RESAMPLES).map(resample));
+        let [micro_f1_interval, macro_f1_interval, weighted_f1_interval] = [0, 1, 2].map(|kind| {
+            resamples.sort_by(|a, b| a[kind].total_cmp(&b[kind]));
+            [resamples[RESAMPLES / 40][kind], resamples[RESAMPLES - 1 - RESAMPLES / 40][kind]]
+        });
+
+        let mut confusion = vec![vec![0; labels.len()]; labels.len()];
+        groups.iter().flatten().for_each(|&(truth, predicted)| confusion[truth][predicted] += 1);
+        let shown = Vec::from_iter((0..labels.len()).filter(|&label| tallies[label].occurs()));
+        let label_scores = |&label: &usize| {
+            let Tally { right, support, predicted } = tallies[label];
+            let (precision, recall) = (percent(right, predicted), percent(right, support));
+            LabelScores { label: labels[label].clone(), precision, recall, f1: tallies[label].f1(), support }
+        };
+        Self {
+            sentences: groups.iter().map(Vec::len).sum(),
+            micro_f1,
+            macro_f1,
+            weighted_f1,
+            micro_f1_interval,
+            macro_f1_interval,
+            weighted_f1_interval,
+            labels: shown.iter().map(label_scores).collect(),
+            confusion: shown
+                .iter()
+                .map(|&truth| shown.iter().map(|&predicted| confusion[truth][predicted]).collect())
+                .collect(),
+        }
+    }
+
+    /// The name, the value and the interval of each average.
+    pub fn averages(&self) -> [(&str, f64, [f64; 2]); 3] {
+        [
+            ("micro", self.micro_f1, self.micro_f1_interval),
+            ("macro", self.macro_f1, self.macro_f1_interval),
+            ("weighted", self.weighted_f1, self.weighted_f1_interval),
+        ]
     }
 }
 
@@ -94,9 +174,42 @@ impl fmt::Display for Scores {
         for LabelScores { label, precision, recall, f1, support } in &self.labels {
             writeln!(f, "{label:width$}  {precision:9.2}  {recall:6.2}  {f1:6.2}  {support:9}")?;
         }
-        for (name, f1) in [("micro", self.micro_f1), ("macro", self.macro_f1), ("weighted", self.weighted_f1)] {
-            write!(f, "\n{name:width$}  {f1:25.2}  {:9}", self.sentences)?;
+        for (name, f1, [low, high]) in self.averages() {
+            write!(f, "\n{name:width$}  {f1:25.2}  (95%: {low:.2} to {high:.2})")?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(count: usize) -> Vec<String> {
+        (0..count).map(|label| label.to_string()).collect()
+    }
+
+    #[test]
+    fn a_label_counts_if_it_is_true_or_predicted_anywhere() {
+        // F1 is 2/3 for label 0, 1/2 for 1, and 0 for 2 and 3. Label 4 never occurs.
+        let scores = Scores::new(&[vec![(0, 0), (0, 0), (0, 1), (1, 1)], vec![(1, 3), (2, 0)]], &names(5));
+        let expected = [50.0, 100.0 * (2.0 / 3.0 + 0.5) / 4.0, 100.0 * (3.0 * 2.0 / 3.0 + 2.0 * 0.5) / 6.0];
+        assert!(scores.averages().iter().zip(expected).all(|((_, ours, _), expected)| (ours - expected).abs() < 1e-9));
+        assert_eq!(scores.confusion, [[2, 1, 0, 0], [0, 1, 0, 1], [1, 0, 0, 0], [0, 0, 0, 0]]);
+    }
+
+    #[test]
+    fn the_interval_is_that_of_the_abstracts_not_of_the_sentences() {
+        // 80% of 400 abstracts are all right, so the standard error is 2 points.
+        let groups = Vec::from_iter((0..400).map(|index| vec![(0, usize::from(index % 5 == 0)); 10]));
+        let [low, high] = Scores::new(&groups, &names(2)).micro_f1_interval;
+        assert!((low - 76.1).abs() < 0.6 && (high - 83.9).abs() < 0.6, "{low} {high}");
+    }
+
+    #[test]
+    fn the_temperature_makes_confidence_match_accuracy() {
+        let predictions =
+            Vec::from_iter((0..10).map(|index| Prediction { logits: vec![6.0, 0.0], truth: usize::from(index == 0) }));
+        assert!((predictions[0].probability(0, best_temperature(&predictions)) - 0.9).abs() < 1e-3);
     }
 }

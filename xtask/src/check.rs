@@ -63,7 +63,13 @@ pub fn slow_tests(tools: &Tools) -> Result<()> {
 
     let (shell, python, reference) = (tools.vulkan()?, tools.python("peers")?, tools.cache.join("minilm-reference"));
     cmd!(shell, "{python} tests/parity/reference.py sentence-transformers/all-MiniLM-L6-v2 {reference}").run()?;
-    Ok(cmd!(shell, "cargo test --release --locked --tests -- --ignored")
-        .env("IMRAD_MINILM_REFERENCE", reference)
-        .run()?)
+    let ignored = cmd!(shell, "cargo test --release --locked --tests -- --ignored");
+    ignored.env("IMRAD_MINILM_REFERENCE", reference).env("IMRAD_PYTHON", python).run()?;
+
+    let shell = tools.mpi()?;
+    cmd!(shell, "cargo test --release --locked --features imrad/mpi --test cli mpi::").run()?;
+    // This variable keeps CUDA's build script from downloading LLVM, which checking does not need.
+    let check =
+        cmd!(shell, "cargo clippy --release --locked --all-targets --features imrad/mpi,imrad/cuda -- --deny warnings");
+    Ok(check.env("DOCS_RS", "1").env("CARGO_TARGET_DIR", tools.cache.join("target-cuda")).run()?)
 }

@@ -74,6 +74,15 @@ impl Tools {
         Ok(shell)
     }
 
+    /// Has Open MPI, and what its Rust bindings need.
+    pub fn mpi(&self) -> Result<Shell> {
+        let shell = self.shell()?;
+        if !runs(&shell, "mpicc") || !runs(&shell, "mpirun") {
+            apt(&shell, &["openmpi-bin", "libopenmpi-dev", "libclang-dev", "procps"])?;
+        }
+        Ok(shell)
+    }
+
     /// Has Node.js and the packages of package.json.
     pub fn node(&self) -> Result<Shell> {
         let shell = self.shell()?;

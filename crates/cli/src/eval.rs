@@ -2,8 +2,8 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use imrad_trainer::assess::assess;
 use imrad_trainer::data;
-use imrad_trainer::tasks::roles;
 
 use crate::machine::Machine;
 use crate::models;
@@ -26,7 +26,7 @@ pub struct Options {
 impl Options {
     pub fn run(self) -> Result<()> {
         let labeller = models::labeller(Some(&self.model), &self.machine.start()?)?;
-        let scores = roles::score(&labeller, &data::read(&self.data)?)?;
+        let scores = assess(&labeller, &data::read(&self.data)?)?.scores;
         let report = if self.json { serde_json::to_string(&scores)? } else { scores.to_string() };
         Ok(writeln!(std::io::stdout(), "{report}")?)
     }

@@ -4,15 +4,17 @@ use std::num::NonZeroUsize;
 
 use anyhow::Result;
 use imrad_model::Device;
+use imrad_trainer::Cluster;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum DeviceName {
-    /// The CPU
+    /// A discrete GPU for training, if there is one; otherwise the CPU
     Auto,
     Cpu,
     /// A GPU, through Vulkan, Metal or DX12
-    #[cfg(feature = "wgpu")]
     Wgpu,
+    /// An NVIDIA GPU
+    Cuda,
 }
 
 #[derive(clap::Args)]
@@ -26,18 +28,59 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// Starts the threads and the device.
+    /// Starts the threads and the device for labelling, where a GPU rarely repays the time it takes to start.
     pub fn start(&self) -> Result<Device> {
-        let threads = self.threads.map_or(0, NonZeroUsize::get);
-        rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
-        match self.device {
-            DeviceName::Auto | DeviceName::Cpu => Ok(Device::flex()),
-            #[cfg(feature = "wgpu")]
-            DeviceName::Wgpu => {
-                anyhow::Context::context(Device::wgpu_options().init(), "found no GPU; try --device cpu")
-            }
-        }
+        self.start_threads()?;
+        if self.device == DeviceName::Auto { Ok(Device::flex()) } else { open(self.device, 0) }
     }
+
+    /// Runs `work` in each process of a cluster, with that process's device.
+    pub fn train<R: Send>(&self, work: impl FnOnce(&Device, &Cluster) -> Result<R> + Send) -> Result<R> {
+        self.start_threads()?;
+        on_all_threads(|| Cluster::join(|cluster| work(&open(self.device, cluster.local_rank)?, cluster)))
+    }
+
+    fn start_threads(&self) -> Result<()> {
+        Ok(rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, NonZeroUsize::get)).build_global()?)
+    }
+}
+
+/// The `index`th device of a kind on this machine. A scheduler may show each process only its own.
+#[cfg_attr(not(any(feature = "wgpu", feature = "cuda")), expect(unused_variables))]
+fn open(name: DeviceName, index: usize) -> Result<Device> {
+    match name {
+        #[cfg(feature = "cuda")]
+        DeviceName::Auto | DeviceName::Cuda if let Some(device) = cuda(index) => Ok(device),
+        #[cfg(feature = "cuda")]
+        DeviceName::Cuda => anyhow::bail!("found no CUDA device; try --device cpu"),
+        #[cfg(feature = "wgpu")]
+        DeviceName::Auto | DeviceName::Wgpu if let Some(device) = discrete(index).or_else(|| discrete(0)) => Ok(device),
+        #[cfg(feature = "wgpu")]
+        DeviceName::Wgpu => anyhow::Context::context(Device::wgpu_options().init(), "found no GPU; try --device cpu"),
+        DeviceName::Auto | DeviceName::Cpu => Ok(Device::flex()),
+        #[cfg(not(feature = "wgpu"))]
+        DeviceName::Wgpu => anyhow::bail!("this imrad was built without `--features wgpu`"),
+        #[cfg(not(feature = "cuda"))]
+        DeviceName::Cuda => anyhow::bail!("this imrad was built without `--features cuda`; try --device wgpu"),
+    }
+}
+
+#[cfg(feature = "cuda")]
+fn cuda(index: usize) -> Option<Device> {
+    let devices = Device::enumerate(burn::tensor::DeviceType::Cuda).into_vec();
+    devices.get(index).or(devices.first()).cloned()
+}
+
+#[cfg(feature = "wgpu")]
+fn discrete(index: usize) -> Option<Device> {
+    use burn::tensor::{DeviceKind, wgpu::wgpu::DeviceType};
+    let (device, setup) = Device::wgpu_options().device_kind(DeviceKind::DiscreteGpu(index)).init_with_setup().ok()?;
+    // burn may offer an adapter of unknown type in its place.
+    let adapter = setup.adapter.get_info();
+    (adapter.device_type == DeviceType::DiscreteGpu).then(|| {
+        eprintln!("Using {}.", adapter.name);
+        device
+    })
 }
 
 /// Runs `work` on a thread of the pool, which then shares in each operation where another would sleep.

@@ -1,11 +1,13 @@
 //! The `imrad` command. Each verb parses its options, calls the libraries and prints.
 
+mod check;
 mod eval;
 mod label;
 mod machine;
 mod models;
 mod ordered;
 mod quantize;
+mod sweep;
 mod train;
 
 use std::io::ErrorKind;
@@ -19,6 +21,8 @@ use clap::Parser;
 enum Verb {
     Label(label::Options),
     Train(train::Options),
+    Sweep(sweep::Options),
+    Check(check::Options),
     Eval(eval::Options),
     Quantize(quantize::Options),
 }
@@ -27,6 +31,8 @@ fn main() -> ExitCode {
     let result = match Verb::parse() {
         Verb::Label(options) => options.run(),
         Verb::Train(options) => options.run(),
+        Verb::Sweep(options) => options.run(),
+        Verb::Check(options) => options.run(),
         Verb::Eval(options) => options.run(),
         Verb::Quantize(options) => options.run(),
     };

@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use imrad_trainer::data::Source;
 use imrad_trainer::recipe::{Precision, Recipe, TaskName};
-use imrad_trainer::run;
+use imrad_trainer::{Place, run};
 
-use crate::machine::{Machine, on_all_threads};
+use crate::machine::Machine;
 
 /// Fine-tune an encoder. Flags override the recipe
 #[derive(clap::Args)]
@@ -24,6 +25,9 @@ pub struct Options {
     /// Labelled sentences that choose and calibrate the model; may be repeated
     #[arg(long, value_name = "F")]
     dev: Vec<PathBuf>,
+    /// Labelled sentences that are scored once, at the end; may be repeated
+    #[arg(long, value_name = "F")]
+    test: Vec<PathBuf>,
     /// Passes over the training data
     #[arg(long, value_name = "N")]
     epochs: Option<usize>,
@@ -36,42 +40,58 @@ pub struct Options {
     /// The arithmetic of matrix products [default: the faster on this CPU]
     #[arg(long)]
     precision: Option<Precision>,
+    /// Any other setting of a recipe; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
     /// The run's folder
     #[arg(long, value_name = "RUN", default_value = "runs/run")]
-    out: PathBuf,
+    pub out: PathBuf,
     /// Go on with the run in --out, or start it if there is none
     #[arg(long)]
-    resume: bool,
+    pub resume: bool,
     #[command(flatten)]
-    machine: Machine,
+    pub machine: Machine,
 }
 
 impl Options {
-    pub fn run(self) -> Result<()> {
-        let device = self.machine.start()?;
+    /// The recipe file, or the run's own, with the flags on top.
+    pub fn recipe(&self) -> Result<Recipe> {
         let stored = (self.resume && run::is_run(&self.out)).then(|| self.out.join(run::RECIPE));
-        let base = self.recipe.or(stored).map_or_else(|| Ok(Recipe::default()), |path| Recipe::read(&path))?;
-        let either = |flags: Vec<PathBuf>, recipe| if flags.is_empty() { recipe } else { flags };
+        let base = self.recipe.clone().or(stored).map_or_else(|| Ok(Recipe::default()), |path| Recipe::read(&path))?;
+        let either = |flags: &[PathBuf], recipe| {
+            if flags.is_empty() { recipe } else { flags.iter().cloned().map(Source::File).collect() }
+        };
         let recipe = Recipe {
             task: self.task.unwrap_or(base.task),
-            encoder: self.encoder.unwrap_or(base.encoder),
-            train: either(self.train, base.train),
-            dev: either(self.dev, base.dev),
+            encoder: self.encoder.clone().unwrap_or(base.encoder),
+            train: either(&self.train, base.train),
+            dev: either(&self.dev, base.dev),
+            test: either(&self.test, base.test),
             epochs: self.epochs.unwrap_or(base.epochs),
             seed: self.seed.unwrap_or(base.seed),
             dropout: self.dropout.unwrap_or(base.dropout),
             precision: self.precision.or(base.precision),
             ..base
         };
-        let outcome = on_all_threads(|| imrad_trainer::train(recipe, &self.out, self.resume, &device))?;
-        let score = outcome.best_score.map_or(String::new(), |score| format!(", which scored {score:.2} on dev"));
-        eprintln!(
-            "Trained for {} steps at {:.0} tokens/s. {} is from step {}{score}.",
-            outcome.steps,
-            outcome.tokens as f64 / outcome.seconds,
-            self.out.join(run::MODEL).display(),
-            outcome.best_step,
-        );
-        Ok(())
+        self.set.iter().try_fold(recipe, |recipe, setting| recipe.with(setting))
+    }
+
+    pub fn run(self) -> Result<()> {
+        let (recipe, folder) = (self.recipe()?, &self.out);
+        self.machine.train(|device, cluster| {
+            let outcome = imrad_trainer::train(recipe, self.resume, Place { folder, device, cluster })?;
+            if cluster.is_leader() {
+                let rate = outcome.tokens as f64 / outcome.seconds;
+                eprintln!(
+                    "Trained for {} steps at {rate:.0} tokens/s. The model is from step {}.",
+                    outcome.steps, outcome.best_step
+                );
+                for (split, score) in [("dev", outcome.best_score), ("test", outcome.test_score)] {
+                    score.inspect(|score| eprintln!("It scores {score:.2} on {split}."));
+                }
+                eprintln!("The report is {}.", folder.join(run::REPORT).display());
+            }
+            Ok(())
+        })
     }
 }

@@ -1,6 +1,6 @@
 //! ELECTRA and BERT encoders as Hugging Face's transformers saves them.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::Error;
 use crate::encoder::EncoderConfig;
@@ -43,6 +43,30 @@ pub fn config(json: &[u8]) -> Result<EncoderConfig, Error> {
     fields.entry("embedding_size").or_insert(hidden);
     fields.entry("layer_norm_eps").or_insert(1e-12.into());
     serde_json::from_value(fields.into()).map_err(unreadable)
+}
+
+/// A `tokenizer.json` for an encoder that has only a `vocab.txt`, and perhaps a `tokenizer_config.json`.
+pub fn tokenizer(vocabulary: &str, settings: &Value) -> Value {
+    let tokens = || vocabulary.trim_start_matches('\u{feff}').lines();
+    let has_capitals =
+        tokens().any(|token| !token.starts_with('[') && token.contains(|c: char| c.is_ascii_uppercase()));
+    json!({
+        "normalizer": {
+            "type": "BertNormalizer",
+            "clean_text": true,
+            "handle_chinese_chars": settings["tokenize_chinese_chars"].as_bool().unwrap_or(true),
+            "strip_accents": settings["strip_accents"],
+            "lowercase": settings["do_lower_case"].as_bool().unwrap_or(!has_capitals),
+        },
+        "pre_tokenizer": { "type": "BertPreTokenizer" },
+        "model": {
+            "type": "WordPiece",
+            "unk_token": "[UNK]",
+            "continuing_subword_prefix": "##",
+            "max_input_chars_per_word": 100,
+            "vocab": Value::from_iter(tokens().zip(0..)),
+        },
+    })
 }
 
 /// The encoder's tensors under our names, below `encoder.`. Poolers and heads are left behind.

@@ -21,6 +21,7 @@ struct Parts {
 
 pub struct Tokenizer {
     parts: Parts,
+    vocab_size: usize,
     pub(crate) opener: u32,
     pub(crate) separator: u32,
 }
@@ -30,16 +31,10 @@ impl Tokenizer {
     pub fn new(json: &str, vocab_size: usize) -> Result<Self, Error> {
         let parts: Parts = serde_json::from_str(json)
             .map_err(|error| Error::Unsupported(format!("the tokenizer is not BERT's WordPiece: {error}")))?;
-        let tokens = parts.model.get_vocab_size();
-        if tokens > vocab_size {
-            return Err(Error::Unsupported(format!(
-                "the tokenizer has {tokens} tokens, and the encoder only {vocab_size}"
-            )));
-        }
         let id = |token| {
             parts.model.token_to_id(token).ok_or_else(|| Error::Unsupported(format!("the tokenizer has no {token}")))
         };
-        Ok(Self { opener: id("[CLS]")?, separator: id("[SEP]")?, parts })
+        Ok(Self { opener: id("[CLS]")?, separator: id("[SEP]")?, parts, vocab_size })
     }
 
     /// The ids of one sentence, without `[CLS]` and `[SEP]`.
@@ -48,7 +43,14 @@ impl Tokenizer {
         for word in imrad_text::clean(sentence).split(' ') {
             self.encode_word(word, &mut ids).map_err(|error| Error::Tokenizer(error.to_string()))?;
         }
-        Ok(ids)
+        let largest = ids.iter().fold(self.opener.max(self.separator), |largest, &id| largest.max(id));
+        match Some(largest).filter(|&id| id as usize >= self.vocab_size) {
+            Some(id) => Err(Error::Unsupported(format!(
+                "the tokenizer has a token {id}, and the encoder only {}",
+                self.vocab_size
+            ))),
+            None => Ok(ids),
+        }
     }
 
     fn encode_word(&self, word: &str, ids: &mut Vec<u32>) -> tokenizers::Result<()> {

@@ -1,19 +1,12 @@
 //! JSONL with an abstract on each line: what `imrad label` writes, or CSAbstruct's parallel lists.
 
-use imrad_records::read::{Error, Line, Lines, parse_record};
+use imrad_records::read::{Error, Line, parse_record};
 use serde_json::Value;
 
 use super::Labelled;
 
-pub fn read(lines: &mut Lines) -> Result<Vec<Vec<Labelled>>, Error> {
-    let mut abstracts = Vec::new();
-    for line in lines {
-        let line = line?;
-        if !line.text.trim().is_empty() {
-            abstracts.push(sentences(&line)?);
-        }
-    }
-    Ok(abstracts)
+pub fn read(lines: &[Line]) -> Result<Vec<Vec<Labelled>>, Error> {
+    lines.iter().filter(|line| !line.text.trim().is_empty()).map(sentences).collect()
 }
 
 fn sentences(line: &Line) -> Result<Vec<Labelled>, Error> {

@@ -1,14 +1,19 @@
 //! Labelled sentences. The content of a file decides its format, and each format is one file here.
 
+pub mod check;
 mod jsonl;
+pub(crate) mod labels;
 mod rct;
+mod source;
+mod table;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use imrad_records::read::Lines;
 
 use crate::files;
+pub use source::Source;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Labelled {
@@ -37,23 +42,26 @@ impl Abstract {
 }
 
 pub fn read(path: &Path) -> Result<Vec<Abstract>> {
-    let mut lines = Lines::new(files::open(path)?).with_context(|| format!("cannot read {}", path.display()))?;
-    let mut parse = move || {
-        let head = lines.head()?;
-        let abstracts = match head.trim_start() {
-            head if head.starts_with('{') => jsonl::read(&mut lines)?,
-            head if head.starts_with("###") || head.contains('\t') || head.is_empty() => rct::read(&mut lines)?,
-            _ => bail!("this is neither PubMed RCT text nor JSONL; docs/formats.md describes both"),
+    let file = files::open(path)?;
+    let parse = || {
+        let mut lines = Lines::new(file)?;
+        let (head, lines) = (lines.head()?, lines.collect::<Result<Vec<_>, _>>()?);
+        let abstracts = match (head.trim_start(), table::header(&lines)) {
+            (head, _) if head.starts_with('{') => jsonl::read(&lines)?,
+            (head, Some(header)) if !head.starts_with("###") => table::read(&lines, &header)?,
+            (head, _) if head.starts_with("###") || head.contains('\t') || head.is_empty() => rct::read(&lines)?,
+            _ => bail!(
+                "this is not PubMed RCT text, JSONL, or a table with `abstract_id`, `sentence` and `label` columns"
+            ),
         };
-        let abstracts = Vec::from_iter(
-            abstracts.into_iter().filter(|sentences| !sentences.is_empty()).map(|sentences| Abstract { sentences }),
-        );
+        let abstracts = abstracts.into_iter().filter(|sentences| !sentences.is_empty());
+        let abstracts = Vec::from_iter(abstracts.map(|sentences| Abstract { sentences }));
         ensure!(!abstracts.is_empty(), "there are no labelled sentences");
         Ok(abstracts)
     };
     parse().with_context(|| format!("in {}", path.display()))
 }
 
-pub fn read_all(paths: &[PathBuf]) -> Result<Vec<Abstract>> {
-    Ok(paths.iter().map(|path| read(path)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+pub fn read_all(sources: &[Source]) -> Result<Vec<Abstract>> {
+    Ok(sources.iter().map(|source| read(&source.fetch()?)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }

@@ -1,13 +1,12 @@
 //! PubMed RCT's text: `###id`, a `LABEL<TAB>sentence` line for each sentence, then a blank line.
 
-use imrad_records::read::{Error, Lines};
+use imrad_records::read::{Error, Line};
 
 use super::Labelled;
 
-pub fn read(lines: &mut Lines) -> Result<Vec<Vec<Labelled>>, Error> {
+pub fn read(lines: &[Line]) -> Result<Vec<Vec<Labelled>>, Error> {
     let (mut abstracts, mut sentences) = (Vec::new(), Vec::new());
     for line in lines {
-        let line = line?;
         if line.text.trim().is_empty() || line.text.starts_with("###") {
             abstracts.push(std::mem::take(&mut sentences));
             continue;

@@ -3,6 +3,7 @@
 pub mod roles;
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use anyhow::Result;
 use burn::module::Module;
@@ -21,6 +22,13 @@ pub struct Evaluation {
     pub temperature: f64,
 }
 
+/// What a finished model shows on the held-out data.
+pub struct Findings {
+    pub test_score: Option<f64>,
+    /// The task's part of the run's report.
+    pub html: maud::Markup,
+}
+
 pub trait Task {
     /// Its encoder is a field named `encoder`.
     type Model: Module;
@@ -34,6 +42,9 @@ pub trait Task {
     /// The model with saved weights.
     fn load(&self, loader: &Loader) -> Result<Self::Model>;
 
+    /// The encoder's layers.
+    fn layers(&self) -> usize;
+
     /// The tokens in each training example.
     fn sizes(&self) -> Vec<usize>;
 
@@ -45,6 +56,8 @@ pub trait Task {
 
     /// Nothing if there is no dev set.
     fn evaluate(&self, model: &Self::Model) -> Option<Evaluation>;
+
+    fn assess(&self, checkpoint: &Path, device: &Device) -> Result<Findings>;
 
     fn write_checkpoint(&self, tensors: Tensors, evaluation: Option<Evaluation>, out: &mut dyn Write)
     -> io::Result<()>;

@@ -1,7 +1,7 @@
 //! A role for each sentence of an abstract.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use burn::tensor::activation::log_softmax;
@@ -10,20 +10,22 @@ use imrad_model::Loader;
 use imrad_model::checkpoint::{Calibration, Checkpoint, Config, Description};
 use imrad_model::roles::{Document, Noise, RoleModel};
 use imrad_model::tensors::Tensors;
-use imrad_model::{Device, Labeller, Tokenizer, on_this_thread};
-use imrad_text::{Role, language};
-use indicatif::ParallelProgressIterator;
+use imrad_model::{Device, Labeller, Tokenizer};
+use imrad_text::language;
 use rayon::prelude::*;
 
-use super::{Evaluation, Task};
-use crate::data::{self, Abstract};
+use super::{Evaluation, Findings, Task};
+use crate::assess::assess;
+use crate::data::{self, Abstract, labels};
 use crate::encoder::Pretrained;
-use crate::progress;
 use crate::recipe::Recipe;
-use crate::scores::{self, Prediction, Scores};
+use crate::scores::{self, Prediction};
+use crate::{files, report};
 
-/// More labels than this means that a file's columns are the wrong way round.
-const MOST_LABELS: usize = 1000;
+/// Mistakes in a report.
+const MISTAKES: usize = 25;
+/// Training abstracts that a report scores when there is no dev set.
+const SAMPLE: usize = 200;
 
 struct Example {
     document: Document,
@@ -36,26 +38,29 @@ pub struct Roles {
     description: Description,
     train: Vec<Example>,
     dev: Vec<Example>,
+    /// The dev set, or else the start of the training set, with its name.
+    reviewed: (&'static str, Vec<Abstract>),
+    test: Vec<Abstract>,
 }
 
 impl Roles {
     pub fn prepare(recipe: &Recipe) -> Result<Self> {
-        let (mut train, dev) = (data::read_all(&recipe.train)?, data::read_all(&recipe.dev)?);
+        let [train, dev, test] = [&recipe.train, &recipe.dev, &recipe.test].map(|sources| data::read_all(sources));
+        let (mut train, dev, test) = (train?, dev?, test?);
         train.truncate(recipe.limit.unwrap_or(usize::MAX));
-        let labels = labels_in_order(&train);
-        ensure!(
-            (2..=MOST_LABELS).contains(&labels.len()),
-            "the training data has {} labels, and needs 2 to {MOST_LABELS}",
-            labels.len()
-        );
-        let all_labels = with_unknown(&labels, &dev).context("in the dev data")?;
+        let labels = labels::in_order(&train).context("in the training data")?;
+        ensure!(labels.len() > 1, "the training data has only the label {:?}", labels[0]);
+        let all_labels = labels::with_unknown(&labels, &dev).context("in the dev data")?;
+        labels::with_unknown(&labels, &test).context("in the test data")?;
 
         let mut encoder = Pretrained::find(&recipe.encoder)?;
         encoder.truncate(recipe.layers.unwrap_or(encoder.config.num_hidden_layers))?;
+        let layers = encoder.config.num_hidden_layers;
+        ensure!(recipe.frozen_layers <= Some(layers), "`frozen_layers` is more than the encoder's {layers} layers");
         let tokenizer = Tokenizer::new(&encoder.tokenizer, encoder.config.vocab_size)?;
         let example = |item: &Abstract| {
             let document = Document::new(item.texts(), &tokenizer, encoder.config.max_position_embeddings)?;
-            Ok(Example { document, labels: indices(item, &all_labels) })
+            Ok(Example { document, labels: labels::indices(item, &all_labels) })
         };
         let examples = |abstracts: &[Abstract]| abstracts.par_iter().map(example).collect::<Result<Vec<_>>>();
         let config =
@@ -66,6 +71,12 @@ impl Roles {
             description: Description { config, labels, tokenizer: encoder.tokenizer.clone(), calibration },
             train: examples(&train)?,
             dev: examples(&dev)?,
+            reviewed: if dev.is_empty() {
+                ("Some of the training set", train.into_iter().take(SAMPLE).collect())
+            } else {
+                ("Dev", dev)
+            },
+            test,
             encoder,
         })
     }
@@ -85,6 +96,10 @@ impl Task for Roles {
 
     fn load(&self, loader: &Loader) -> Result<RoleModel> {
         Ok(RoleModel::load(loader, &self.description)?)
+    }
+
+    fn layers(&self) -> usize {
+        self.encoder.config.num_hidden_layers
     }
 
     fn sizes(&self) -> Vec<usize> {
@@ -127,7 +142,7 @@ impl Task for Roles {
             let documents = Vec::from_iter(examples.iter().map(|example| &example.document));
             let logits =
                 Vec::from_iter(model.forward(&documents, self.recipe.arithmetic(), None).into_data().iter::<f32>());
-            predictions(&logits, examples.iter().flat_map(|example| example.labels.clone()).collect())
+            Prediction::of_rows(&logits, examples.iter().flat_map(|example| example.labels.clone()).collect())
         };
         let predictions: Vec<Prediction> = self.dev.chunks(4).flat_map(predict).collect();
         let right = predictions.iter().filter(|item| item.best() == item.truth).count();
@@ -137,6 +152,15 @@ impl Task for Roles {
             loss: scores::loss(&predictions, 1.0),
             temperature,
         })
+    }
+
+    fn assess(&self, checkpoint: &Path, device: &Device) -> Result<Findings> {
+        let labeller = Labeller::load(files::open(checkpoint)?, device)?;
+        let reviewed = report::of_sentences(self.reviewed.0, &assess(&labeller, &self.reviewed.1)?, MISTAKES);
+        let test = (!self.test.is_empty()).then(|| assess(&labeller, &self.test)).transpose()?;
+        // Reading the mistakes on a test set would spend it.
+        let html = maud::html! { (reviewed) @if let Some(test) = &test { (report::of_sentences("Test", test, 0)) } };
+        Ok(Findings { test_score: test.map(|test| test.scores.micro_f1), html })
     }
 
     fn write_checkpoint(
@@ -149,66 +173,6 @@ impl Task for Roles {
             Calibration { temperature: evaluation.map_or(1.0, |evaluation| evaluation.temperature as f32) };
         Checkpoint { description: Description { calibration, ..self.description.clone() }, tensors }.write(out)
     }
-}
-
-/// Scores a finished model on the sentences as they are given. Headings play no part.
-pub fn score(labeller: &Labeller, abstracts: &[Abstract]) -> Result<Scores> {
-    let labels = with_unknown(labeller.labels(), abstracts)?;
-    let predict = |item: &Abstract| {
-        let logits = on_this_thread(|| pollster::block_on(labeller.logits(&Vec::from_iter(item.texts()))))?;
-        Ok(predictions(&logits, indices(item, &labels)))
-    };
-    let bar = progress::bar("abstracts", Some(abstracts.len()));
-    let predictions = abstracts.par_iter().progress_with(bar).map(predict).collect::<Result<Vec<_>>>()?;
-    Ok(Scores::new(&predictions.concat(), &labels))
-}
-
-fn predictions(logits: &[f32], truths: Vec<usize>) -> Vec<Prediction> {
-    logits
-        .chunks(logits.len() / truths.len())
-        .zip(truths)
-        .map(|(logits, truth)| Prediction { logits: logits.into(), truth })
-        .collect()
-}
-
-fn indices(item: &Abstract, labels: &[String]) -> Vec<usize> {
-    let index = |label: &String| labels.iter().position(|known| known == label).expect("every label is listed");
-    item.sentences.iter().map(|sentence| index(&sentence.label)).collect()
-}
-
-/// The usual roles in their usual order; other labels by where in an abstract they tend to come.
-fn labels_in_order(abstracts: &[Abstract]) -> Vec<String> {
-    let mut places = BTreeMap::<&str, (f64, f64)>::new();
-    for item in abstracts {
-        for (index, sentence) in item.sentences.iter().enumerate() {
-            let (sum, count) = places.entry(&sentence.label).or_default();
-            (*sum, *count) = (*sum + (index as f64 + 0.5) / item.sentences.len() as f64, *count + 1.0);
-        }
-    }
-    let mut labels = Vec::from_iter(places.keys().map(|label| label.to_string()));
-    let place = |label: &str| places[label].0 / places[label].1;
-    labels.sort_by(|a, b| place(a).total_cmp(&place(b)));
-    if labels.iter().all(|label| Role::from_name(label).is_some()) {
-        labels.sort_by_key(|label| Role::from_name(label).map(|role| role as usize));
-    }
-    labels
-}
-
-/// `labels`, then those that only `abstracts` have, which the model can never get right.
-fn with_unknown(labels: &[String], abstracts: &[Abstract]) -> Result<Vec<String>> {
-    let theirs = labels_in_order(abstracts);
-    let unknown = Vec::from_iter(theirs.iter().filter(|label| !labels.contains(label)).cloned());
-    ensure!(theirs.len() <= MOST_LABELS, "there are {} labels, and the limit is {MOST_LABELS}", theirs.len());
-    ensure!(
-        theirs.is_empty() || unknown.len() < theirs.len(),
-        "none of the labels ({}) is one of the model's ({})",
-        theirs.join(", "),
-        labels.join(", ")
-    );
-    if !unknown.is_empty() {
-        eprintln!("warning: the model lacks these labels, so their sentences count as wrong: {}", unknown.join(", "));
-    }
-    Ok([labels, &unknown].concat())
 }
 
 /// The language of the abstracts, if nearly all of a sample are in one.

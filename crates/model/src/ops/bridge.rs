@@ -8,7 +8,7 @@ use imrad_kernels::Matrix;
 /// Whether `device` is the CPU, with or without autodiff. Known at compile time if nothing else is built in.
 #[inline]
 pub fn is_cpu(device: &Device) -> bool {
-    !cfg!(feature = "wgpu") || matches!(device.clone().without_autodiff().as_dispatch(), DispatchDevice::Flex(_))
+    !cfg!(feature = "gpu") || matches!(device.clone().without_autodiff().as_dispatch(), DispatchDevice::Flex(_))
 }
 
 /// The values of a CPU tensor, in order. Clones share them.

@@ -7,7 +7,7 @@
 mod bridge;
 pub mod carry;
 mod cpu;
-#[cfg(feature = "wgpu")]
+#[cfg(feature = "gpu")]
 mod gpu;
 pub mod plain;
 
@@ -23,7 +23,7 @@ pub use cpu::{attention_int8, linear_int8};
 /// Which body of an operation runs.
 enum Body {
     Cpu,
-    #[cfg(feature = "wgpu")]
+    #[cfg(feature = "gpu")]
     Shader,
     Plain,
 }
@@ -31,7 +31,7 @@ enum Body {
 fn body(x: &Tensor<2>) -> Body {
     match is_cpu(&x.device()) {
         true => Body::Cpu,
-        #[cfg(feature = "wgpu")]
+        #[cfg(feature = "gpu")]
         false if !x.is_autodiff() => Body::Shader,
         false => Body::Plain,
     }
@@ -41,7 +41,7 @@ fn body(x: &Tensor<2>) -> Body {
 pub fn linear(x: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, gelu: bool, precision: Precision) -> Tensor<2> {
     match body(&x) {
         Body::Cpu => cpu::linear(x, weight, bias, gelu, precision),
-        #[cfg(feature = "wgpu")]
+        #[cfg(feature = "gpu")]
         Body::Shader if !weight.is_autodiff() => gpu::linear(x, weight, bias, gelu),
         _ => plain::linear(x, weight, bias, gelu),
     }
@@ -51,7 +51,7 @@ pub fn linear(x: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, gelu: bool, prec
 pub fn attention(qkv: Tensor<2>, lengths: &[usize], settings: Attention) -> Tensor<2> {
     match body(&qkv) {
         Body::Cpu => cpu::attention(qkv, lengths, settings),
-        #[cfg(feature = "wgpu")]
+        #[cfg(feature = "gpu")]
         Body::Shader if settings.dropout.is_none() => gpu::attention(qkv, lengths, settings.heads),
         _ => plain::attention(qkv, lengths, settings),
     }
@@ -61,7 +61,7 @@ pub fn attention(qkv: Tensor<2>, lengths: &[usize], settings: Attention) -> Tens
 pub fn add_norm(x: Tensor<2>, residual: Tensor<2>, weight: Tensor<1>, bias: Tensor<1>, epsilon: f32) -> Tensor<2> {
     match body(&x) {
         Body::Cpu => cpu::add_norm(x, residual, weight, bias, epsilon),
-        #[cfg(feature = "wgpu")]
+        #[cfg(feature = "gpu")]
         Body::Shader if !weight.is_autodiff() => gpu::add_norm(x, residual, weight, bias, epsilon),
         _ => plain::add_norm(x, residual, weight, bias, epsilon),
     }
@@ -71,7 +71,7 @@ pub fn add_norm(x: Tensor<2>, residual: Tensor<2>, weight: Tensor<1>, bias: Tens
 pub fn maximum(x: Tensor<2>, spans: &[Range<usize>]) -> Tensor<2> {
     match body(&x) {
         Body::Cpu => cpu::maximum(x, spans),
-        #[cfg(feature = "wgpu")]
+        #[cfg(feature = "gpu")]
         Body::Shader => gpu::maximum(x, spans),
         Body::Plain => plain::maximum(x, spans),
     }

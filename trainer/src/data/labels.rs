@@ -1,0 +1,51 @@
+//! The labels of a data set.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+use imrad_text::Role;
+
+use super::Abstract;
+
+/// More than this means that a file's columns are the wrong way round.
+const MOST: usize = 1000;
+
+/// The usual roles in their usual order; other labels by where in an abstract they tend to come.
+pub fn in_order(abstracts: &[Abstract]) -> Result<Vec<String>> {
+    let mut places = BTreeMap::<&str, (f64, f64)>::new();
+    for item in abstracts {
+        for (index, sentence) in item.sentences.iter().enumerate() {
+            let (sum, count) = places.entry(&sentence.label).or_default();
+            (*sum, *count) = (*sum + (index as f64 + 0.5) / item.sentences.len() as f64, *count + 1.0);
+        }
+    }
+    ensure!(places.len() <= MOST, "there are {} labels, and the limit is {MOST}", places.len());
+    let mut labels = Vec::from_iter(places.keys().map(|label| label.to_string()));
+    let place = |label: &str| places[label].0 / places[label].1;
+    labels.sort_by(|a, b| place(a).total_cmp(&place(b)));
+    if labels.iter().all(|label| Role::from_name(label).is_some()) {
+        labels.sort_by_key(|label| Role::from_name(label).map(|role| role as usize));
+    }
+    Ok(labels)
+}
+
+/// `labels`, then those that only `abstracts` have, which a model can never get right.
+pub fn with_unknown(labels: &[String], abstracts: &[Abstract]) -> Result<Vec<String>> {
+    let theirs = in_order(abstracts)?;
+    let unknown = Vec::from_iter(theirs.iter().filter(|label| !labels.contains(label)).cloned());
+    let [theirs_named, ours_named] = [&theirs, labels].map(|labels| labels.join(", "));
+    ensure!(
+        theirs.is_empty() || unknown.len() < theirs.len(),
+        "none of the labels ({theirs_named}) is one of the model's ({ours_named})"
+    );
+    if !unknown.is_empty() {
+        eprintln!("warning: the model lacks these labels, so their sentences count as wrong: {}", unknown.join(", "));
+    }
+    Ok([labels, &unknown].concat())
+}
+
+/// The place in `labels` of each sentence's label.
+pub fn indices(item: &Abstract, labels: &[String]) -> Vec<usize> {
+    let index = |label: &String| labels.iter().position(|known| known == label).expect("every label is listed");
+    item.sentences.iter().map(|sentence| index(&sentence.label)).collect()
+}

@@ -1,0 +1,46 @@
+//! A report's part on one set of labelled sentences.
+
+use maud::{Markup, html};
+
+use crate::assess::Assessment;
+
+/// Shows up to `mistakes` of the most confident mistakes.
+pub fn of_sentences(title: &str, assessment: &Assessment, mistakes: usize) -> Markup {
+    let (scores, fixed) = (&assessment.scores, |value: f64| format!("{value:.2}"));
+    let mistakes = &assessment.mistakes[..mistakes.min(assessment.mistakes.len())];
+    html! {
+        h2 { (title) }
+        p { @for (name, f1, [low, high]) in scores.averages() { (name) "-F1 " b { (fixed(f1)) } " (95%: " (fixed(low)) " to " (fixed(high)) "). " } }
+        .side {
+            table {
+                caption { "Scores for each label" }
+                tr { th {} th { "Precision" } th { "Recall" } th { "F1" } th { "Sentences" } }
+                @for label in &scores.labels {
+                    tr { th { (label.label) } @for value in [label.precision, label.recall, label.f1] { td { (fixed(value)) } } td { (label.support) } }
+                }
+            }
+            table {
+                caption { "Confusion: true labels down, predicted across" }
+                tr { th {} @for label in &scores.labels { th { (label.label) } } }
+                @for (label, row) in scores.labels.iter().zip(&scores.confusion) {
+                    tr {
+                        th { (label.label) }
+                        @for count in row { td style={ "background: rgb(0 114 198 / " (50 * count / label.support.max(1)) "%)" } { (count) } }
+                    }
+                }
+            }
+        }
+        @if !mistakes.is_empty() {
+            h3 { "The most confident mistakes" }
+            table.words {
+                tr { th { "Line" } th { "True" } th { "Predicted" } th { "Confidence" } th { "Sentence" } }
+                @for mistake in mistakes {
+                    tr {
+                        td { (mistake.sentence.line) } td { (mistake.sentence.label) } td { (mistake.predicted) }
+                        td { (fixed(mistake.confidence)) } td { (mistake.sentence.text) }
+                    }
+                }
+            }
+        }
+    }
+}
