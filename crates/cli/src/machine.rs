@@ -74,6 +74,12 @@ fn cuda(index: usize) -> Option<Device> {
 #[cfg(feature = "wgpu")]
 fn discrete(index: usize) -> Option<Device> {
     use burn::tensor::{DeviceKind, wgpu::wgpu::DeviceType};
+    // With no GPU, Linux's drivers take a while to say so, and print errors.
+    if cfg!(target_os = "linux")
+        && !["/dev/dri", "/dev/nvidiactl", "/dev/dxg"].iter().any(|node| std::path::Path::new(node).exists())
+    {
+        return None;
+    }
     let (device, setup) = Device::wgpu_options().device_kind(DeviceKind::DiscreteGpu(index)).init_with_setup().ok()?;
     // burn may offer an adapter of unknown type in its place.
     let adapter = setup.adapter.get_info();

@@ -24,7 +24,7 @@ pub(crate) fn with_slope<I: Isa>(isa: I, x: I::F32) -> [I::F32; 2] {
 #[inline(always)]
 pub(crate) fn rough<I: Isa>(isa: I, x: I::F32) -> I::F32 {
     // A minimax fit of the normal distribution on -3.5..3.5 that reaches 0 and 1 at the ends.
-    const TERMS: [f32; 5] = [3.933_055_2e-1, -5.883_447_6e-2, 6.419_923e-3, -3.814_487e-4, 9.240_668e-6];
+    const TERMS: [f32; 5] = [3.933_055e-1, -5.883_447_6e-2, 6.419_923e-3, -3.814_487e-4, 9.240_668e-6];
     let ops = isa.f32();
     let above = max(isa, x, ops.splat(-3.5));
     let within = min(isa, above, ops.splat(3.5));
