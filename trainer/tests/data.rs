@@ -26,6 +26,8 @@ fn every_format_gives_the_same_abstracts() {
     ];
     for text in [
         "###1\nAIM\tTo see, at a café.\nSTUDY DESIGN\tA \"blind\" trial.\n\n###2\nAIM\tMore.\n\n",
+        "###1\rAIM\tTo see, at a café.\r \rSTUDY DESIGN\tA \"blind\" trial.\r###2\rＡＩＭ\tMore.\r",
+        "```csv\nid,label,text\n1,aim,\"To see, at a café.\"\n1,study design,A \"blind\" trial.\nid,label,text\n2,aim,More.\n```\n",
         "aim\tTo see, at a café.\r\nstudy design \t A \"blind\" trial.\r\n\t\r\n\r\naim\tMore.",
         "{\"abstract_id\": 0, \"sentences\": [\"To see, at a café.\", \"A \\\"blind\\\" trial.\"], \"labels\": [\"aim\", \"study design\"]}\n\
          {\"sentences\": [{\"text\": \"More.\", \"role\": \"Aim\"}]}",

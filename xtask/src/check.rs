@@ -71,5 +71,5 @@ pub fn slow_tests(tools: &Tools) -> Result<()> {
     // This variable keeps CUDA's build script from downloading LLVM, which checking does not need.
     let check =
         cmd!(shell, "cargo clippy --release --locked --all-targets --features imrad/mpi,imrad/cuda -- --deny warnings");
-    Ok(check.env("DOCS_RS", "1").env("CARGO_TARGET_DIR", tools.cache.join("target-cuda")).run()?)
+    Ok(check.env("DOCS_RS", "1").run()?)
 }

@@ -43,6 +43,14 @@ fn every_way_of_saving_gives_the_same_text() {
 }
 
 #[test]
+fn line_ends_comments_and_fences_change_no_record() {
+    let clean = "{\"abstract\": \"One.\"}\n{\"abstract\": \"Two.\"}\n";
+    for file in [clean.replace('\n', "\r"), format!("// exported today\n{clean}"), format!("```jsonl\n{clean}```\n")] {
+        assert_eq!(read(file.as_bytes()), [Ok(Some("One.".into())), Ok(Some("Two.".into()))], "{file}");
+    }
+}
+
+#[test]
 fn text_that_opens_with_a_bracket_is_plain() {
     for text in ["{Sic} it goes.", "[Purpose] To see.\n\n\nMore.\n", ""] {
         assert_eq!(read(text.as_bytes()), [Ok(Some(text.into()))]);

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::Labelled;
 
 pub fn read(lines: &[Line]) -> Result<Vec<Vec<Labelled>>, Error> {
-    lines.iter().filter(|line| !line.text.trim().is_empty()).map(sentences).collect()
+    lines.iter().filter(|line| !line.is_filler()).map(sentences).collect()
 }
 
 fn sentences(line: &Line) -> Result<Vec<Labelled>, Error> {

@@ -12,6 +12,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use imrad_records::read::Lines;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::files;
 pub use source::Source;
 
@@ -25,7 +27,7 @@ pub struct Labelled {
 
 impl Labelled {
     fn new(text: &str, label: &str, line: usize) -> Self {
-        Self { text: text.trim().into(), label: label.trim().to_lowercase(), line }
+        Self { text: text.trim().into(), label: label.trim().nfkc().collect::<String>().to_lowercase(), line }
     }
 }
 

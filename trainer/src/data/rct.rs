@@ -6,9 +6,13 @@ use super::Labelled;
 
 pub fn read(lines: &[Line]) -> Result<Vec<Vec<Labelled>>, Error> {
     let (mut abstracts, mut sentences) = (Vec::new(), Vec::new());
+    let has_ids = lines.iter().any(|line| line.text.starts_with("###"));
     for line in lines {
-        if line.text.trim().is_empty() || line.text.starts_with("###") {
-            abstracts.push(std::mem::take(&mut sentences));
+        if line.is_filler() || line.text.starts_with("###") {
+            // Where there are ids, they alone part the abstracts.
+            if !has_ids || !line.is_filler() {
+                abstracts.push(std::mem::take(&mut sentences));
+            }
             continue;
         }
         match line.text.split_once('\t') {

@@ -43,25 +43,30 @@ pub fn read(lines: &[Line], header: &Header) -> Result<Vec<Vec<Labelled>>, Error
     let id_column = header
         .abstract_column
         .ok_or_else(|| top.error("no column says which abstract a sentence is from; add `abstract_id`"))?;
-    let text = String::from_iter(lines[header.index..].iter().map(|line| line.text.as_str()));
+    let text = String::from_iter(
+        lines[header.index..]
+            .iter()
+            .flat_map(|line| [if line.is_filler() { "" } else { line.text.trim_end_matches(['\r', '\n']) }, "\n"]),
+    );
     let mut reader = csv::ReaderBuilder::new().delimiter(header.separator).flexible(true).from_reader(text.as_bytes());
-    let columns = reader.headers().map_err(|error| top.error(error))?.len();
+    let names = reader.headers().map_err(|error| top.error(error))?.clone();
     let (mut abstracts, mut indices, mut current) = (Vec::<Vec<Labelled>>::new(), HashMap::new(), None);
     let (mut counted, mut line) = (0, top.number);
     for row in reader.records() {
         let row = row.map_err(|error| top.error(error))?;
-        // The reader's position is before any blank lines, and before the second half of a CRLF.
+        // The reader's position is before any blank lines.
         let start = row.position().map_or(0, |position| position.byte() as usize);
-        let start = text.len() - text[start..].trim_start_matches(['\r', '\n']).len();
+        let start = text.len() - text[start..].trim_start_matches('\n').len();
         line += text[counted..start].matches('\n').count();
         counted = start;
         let refuse = |problem: &str| Err(Error::At { line, problem: problem.into() });
         let [id, sentence, label] =
             [id_column, header.text_column, header.label_column].map(|column| row.get(column).unwrap_or("").trim());
-        if row.iter().all(|cell| cell.trim().is_empty()) {
+        // Tables that were joined repeat their header.
+        if row.iter().all(|cell| cell.trim().is_empty()) || row == names {
             continue;
         }
-        if row.iter().skip(columns).any(|cell| !cell.trim().is_empty()) {
+        if row.iter().skip(names.len()).any(|cell| !cell.trim().is_empty()) {
             return refuse(
                 "this row has more cells than the header; put a sentence that holds the separator in quotes",
             );

@@ -18,7 +18,7 @@ pub fn recognise(head: &str) -> Result<bool, Error> {
 }
 
 pub fn records(lines: Lines) -> impl Iterator<Item = Result<Record, Error>> {
-    let blank = |line: &Result<Line, Error>| line.as_ref().is_ok_and(|line| line.text.trim().is_empty());
+    let blank = |line: &Result<Line, Error>| line.as_ref().is_ok_and(Line::is_filler);
     lines.filter(move |line| !blank(line)).map(|line| parse_record(&line?))
 }
 

@@ -22,6 +22,12 @@ pub struct Line {
 }
 
 impl Line {
+    /// Blank, a `//` comment, or the fence around text that was copied from Markdown.
+    pub fn is_filler(&self) -> bool {
+        let text = self.text.trim();
+        text.is_empty() || text.starts_with("//") || text.starts_with("```")
+    }
+
     pub fn error(&self, problem: impl ToString) -> Error {
         Error::At { line: self.number, problem: problem.to_string() }
     }
@@ -30,6 +36,8 @@ impl Line {
 /// The lines of a file that may be gzipped, in any common encoding.
 pub struct Lines<'a> {
     text: Box<dyn BufRead + Send + 'a>,
+    /// A line feed, or the carriage return that Excel for Mac writes alone.
+    line_end: u8,
     count: usize,
     failed: bool,
     peeked: VecDeque<Result<Line, Error>>,
@@ -42,19 +50,23 @@ impl<'a> Lines<'a> {
             bytes = Box::new(BufReader::with_capacity(BUFFER, MultiGzDecoder::new(bytes)));
         }
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        detector.feed(bytes.fill_buf()?, false);
+        let start = bytes.fill_buf()?;
+        detector.feed(start, false);
+        let only_returns =
+            !start.contains(&b'\n') && start.split_last().is_some_and(|(_, before)| before.contains(&b'\r'));
         // UTF-8 passes through, so that a bad byte further on is reported and not replaced.
         let encoding = Some(detector.guess(None, Utf8Detection::Allow)).filter(|encoding| encoding.name() != "UTF-8");
         let text = DecodeReaderBytesBuilder::new().encoding(encoding).bom_override(true).strip_bom(true).build(bytes);
         Ok(Self {
             text: Box::new(BufReader::with_capacity(BUFFER, text)),
+            line_end: if only_returns { b'\r' } else { b'\n' },
             count: 0,
             failed: false,
             peeked: VecDeque::new(),
         })
     }
 
-    /// The first two lines that are not blank, which stay to be read. A JSON object is enough alone.
+    /// The first two lines that are not filler, which stay to be read. A JSON object is enough alone.
     pub fn head(&mut self) -> Result<String, Error> {
         let (mut head, mut found) = (String::new(), 0);
         while found < 2
@@ -63,7 +75,7 @@ impl<'a> Lines<'a> {
             && let Some(line) = self.read()
         {
             let line = line?;
-            if !line.text.trim().is_empty() {
+            if !line.is_filler() {
                 head.push_str(&line.text);
                 found += 1;
             }
@@ -83,7 +95,7 @@ impl<'a> Lines<'a> {
 
     fn read_line(&mut self) -> Result<Option<Line>, Error> {
         let mut bytes = Vec::new();
-        if self.text.by_ref().take(LONGEST_LINE as u64 + 1).read_until(b'\n', &mut bytes)? == 0 {
+        if self.text.by_ref().take(LONGEST_LINE as u64 + 1).read_until(self.line_end, &mut bytes)? == 0 {
             return Ok(None);
         }
         self.count += 1;
@@ -92,8 +104,8 @@ impl<'a> Lines<'a> {
             return refuse("this is not text; copy the abstract out of it, or save it as plain text");
         }
         if bytes.len() > LONGEST_LINE {
-            if !bytes.ends_with(b"\n") {
-                self.text.skip_until(b'\n')?;
+            if !bytes.ends_with(&[self.line_end]) {
+                self.text.skip_until(self.line_end)?;
             }
             return refuse(&format!("the line is longer than the limit of {} MiB", LONGEST_LINE >> 20));
         }

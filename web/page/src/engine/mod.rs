@@ -16,24 +16,16 @@ use worker::Engine;
 
 /// Starts labelling. Returns what starts it again after a failure.
 pub fn start(state: State) -> impl Fn() + Clone + Send + Sync {
-    let (sender, mut changes) = mpsc::unbounded();
-    let wake = move || drop(sender.unbounded_send(()));
-    Effect::watch(
-        move || state.text.track(),
-        {
-            let wake = wake.clone();
-            move |_, _, _| wake()
-        },
-        false,
-    );
+    let ((change, mut changes), (retry, mut retries)) = (mpsc::unbounded(), mpsc::unbounded());
+    Effect::watch(move || state.text.track(), move |_, _, _| drop(change.unbounded_send(())), false);
     spawn_local(async move {
         while let Err(failure) = run(state, &mut changes).await {
             state.labelled.set(None);
             state.status.set(Status::Failed(failure));
-            changes.next().await;
+            retries.next().await;
         }
     });
-    wake
+    move || drop(retry.unbounded_send(()))
 }
 
 async fn run(state: State, changes: &mut mpsc::UnboundedReceiver<()>) -> Result<(), String> {
