@@ -118,7 +118,7 @@ test("the download shows its progress", async () => {
     context.addInitScript(() => {
       window.shares = new Set();
       const note = () => window.shares.add(document.querySelector("progress")?.value);
-      new MutationObserver(note).observe(document, { subtree: true, childList: true });
+      new MutationObserver(note).observe(document, { subtree: true, childList: true, attributes: true });
     }),
   );
   await assertAgrees(page, ABSTRACT);

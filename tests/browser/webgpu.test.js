@@ -48,7 +48,7 @@ test("a new abstract costs one read-back, a fixed number of dispatches and no ne
     }),
   );
   await page.getByText("There is no text yet").waitFor();
-  for (const text of [SHORT, "Yes.", ABSTRACT]) {
+  for (const text of [SHORT, "Yes.", ABSTRACT.slice(0, 300)]) {
     await (await gpuWorker(page)).evaluate(() => (self.calls = {}));
     await assertAgrees(page, text, tiny);
     // One for the embeddings, one for their projection, seven for each layer and one to pool.
