@@ -168,3 +168,33 @@ fn views_of_other_tensors_are_read_in_their_own_order() {
     let rows = |x: Tensor<2>| x.narrow(0, 2, 3);
     compare([[6, 9]], 0.0, |[x]| ops::maximum(rows(x), &[0..1, 1..3]), |[x]| plain::maximum(rows(x), &[0..1, 1..3]));
 }
+
+#[test]
+#[cfg(feature = "wgpu")]
+#[ignore = "needs a Vulkan device; `cargo xtask test --full` runs it"]
+fn each_shader_matches_its_twin() {
+    let device = Device::wgpu_options().init().unwrap();
+    let gpu = |x: &Tensor<2>| x.clone().to_device(&device);
+    for [tokens, inputs, outputs] in LINEAR_SIZES {
+        let (x, weight, bias) = (random([tokens, inputs], 1), random([outputs, inputs], 2), random([1, outputs], 3));
+        for gelu in [false, true] {
+            let ours = ops::linear(gpu(&x), gpu(&weight), flat(gpu(&bias)), gelu, Precision::F32);
+            assert_close(
+                ours,
+                plain::linear(x.clone(), weight.clone(), flat(bias.clone()), gelu),
+                F32_TOLERANCE,
+                "linear",
+            );
+        }
+    }
+
+    let (x, residual, lengths) = (random([131, 90], 1), random([131, 90], 2), [70, 1, 60]);
+    let settings = Attention { heads: 3, precision: Precision::F32, dropout: None };
+    let ours = ops::attention(gpu(&x), &lengths, settings.clone());
+    assert_close(ours, plain::attention(x.clone(), &lengths, settings), F32_TOLERANCE, "attention");
+    let spans = [1..2, 5..131];
+    assert_close(ops::maximum(gpu(&x), &spans), plain::maximum(x.clone(), &spans), 0.0, "maximum");
+    let (weight, bias) = (random([1, 90], 3), random([1, 90], 4));
+    let ours = ops::add_norm(gpu(&x), gpu(&residual), flat(gpu(&weight)), flat(gpu(&bias)), 1e-12);
+    assert_close(ours, plain::add_norm(x, residual, flat(weight), flat(bias), 1e-12), F32_TOLERANCE, "add_norm");
+}
