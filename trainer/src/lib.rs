@@ -29,10 +29,12 @@ use run::Outcome;
 /// Only the leader's outcome has scores.
 pub fn train(recipe: Recipe, resume: bool, place: Place) -> Result<Outcome> {
     let recipe = recipe.resolve(is_cpu(place.device))?;
-    if place.cluster.is_leader() {
+    let finished = if place.cluster.is_leader() {
         run::check(place.folder, &recipe, resume)?;
-    }
-    let finished = if place.cluster.is_leader() { run::finished(place.folder)? } else { None };
+        run::finished(place.folder)?
+    } else {
+        None
+    };
     if place.cluster.any(finished.is_some()) {
         return Ok(finished.unwrap_or_default());
     }

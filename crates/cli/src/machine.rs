@@ -54,7 +54,11 @@ fn open(name: DeviceName, index: usize) -> Result<Device> {
         #[cfg(feature = "cuda")]
         DeviceName::Cuda => anyhow::bail!("found no CUDA device; try --device cpu"),
         #[cfg(feature = "wgpu")]
-        DeviceName::Auto | DeviceName::Wgpu if let Some(device) = discrete(index).or_else(|| discrete(0)) => Ok(device),
+        DeviceName::Auto | DeviceName::Wgpu
+            if let Some(device) = discrete(index).or_else(|| (index > 0).then(|| discrete(0))?) =>
+        {
+            Ok(device)
+        }
         #[cfg(feature = "wgpu")]
         DeviceName::Wgpu => anyhow::Context::context(Device::wgpu_options().init(), "found no GPU; try --device cpu"),
         DeviceName::Auto | DeviceName::Cpu => Ok(Device::flex()),

@@ -44,13 +44,13 @@ impl Tokenizer {
             self.encode_word(word, &mut ids).map_err(|error| Error::Tokenizer(error.to_string()))?;
         }
         let largest = ids.iter().fold(self.opener.max(self.separator), |largest, &id| largest.max(id));
-        match Some(largest).filter(|&id| id as usize >= self.vocab_size) {
-            Some(id) => Err(Error::Unsupported(format!(
-                "the tokenizer has a token {id}, and the encoder only {}",
-                self.vocab_size
-            ))),
-            None => Ok(ids),
+        if largest as usize >= self.vocab_size {
+            let size = self.vocab_size;
+            return Err(Error::Unsupported(format!(
+                "the tokenizer has a token {largest}, and the encoder only {size}"
+            )));
         }
+        Ok(ids)
     }
 
     fn encode_word(&self, word: &str, ids: &mut Vec<u32>) -> tokenizers::Result<()> {

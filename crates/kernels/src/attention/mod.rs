@@ -38,17 +38,18 @@ struct Head<'a> {
 impl Attention {
     /// `qkv` is `[tokens, 3 * hidden]`, cut into segments of the given lengths. Gives `[tokens, hidden]`.
     pub fn forward(&self, qkv: Matrix, lengths: &[usize]) -> Vec<f32> {
-        let mut out = vec![0.0; qkv.rows * qkv.columns / 3];
-        let tasks = self.split(qkv, lengths, [MatrixMut::new(&mut out, qkv.rows)]);
-        threads::map(tasks, |(head, [out])| self.forward_head(&head, out));
-        out
+        self.each_head(qkv, lengths, |head, out| self.forward_head(head, out))
     }
 
     /// [`Self::forward`] with both products in int8, for a quantised model. It has no dropout.
     pub fn forward_int8(&self, qkv: Matrix, lengths: &[usize]) -> Vec<f32> {
+        self.each_head(qkv, lengths, int8::attend)
+    }
+
+    fn each_head(&self, qkv: Matrix, lengths: &[usize], attend: impl Fn(&Head, MatrixMut) + Sync) -> Vec<f32> {
         let mut out = vec![0.0; qkv.rows * qkv.columns / 3];
         let tasks = self.split(qkv, lengths, [MatrixMut::new(&mut out, qkv.rows)]);
-        threads::map(tasks, |(head, [out])| int8::attend(&head, out));
+        threads::map(tasks, |(head, [out])| attend(&head, out));
         out
     }
 
