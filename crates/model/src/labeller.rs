@@ -56,13 +56,13 @@ impl Labeller {
         let mut sentences = unlabelled(text, &found);
         let words = Vec::from_iter(sentences.iter().map(|sentence| sentence.text.as_str()));
         if let Err(mismatch) = language::check(&words.join(" "), self.description.config.language.as_deref()) {
-            return Ok(Labelling { sentences, warning: Some(mismatch.to_string()) });
+            return Ok(Labelling { sentences, entities: None, warning: Some(mismatch.to_string()) });
         }
         let logits = self.logits(&words).await?;
         for ((sentence, found), logits) in sentences.iter_mut().zip(&found).zip(logits.chunks(self.labels().len())) {
             self.decide(sentence, logits, found.roles);
         }
-        Ok(Labelling { sentences, warning: None })
+        Ok(Labelling { sentences, entities: None, warning: None })
     }
 
     /// The calibrated logits of sentences that are already split, as rows of `[sentences, labels]`.

@@ -6,4 +6,4 @@ pub mod read;
 mod record;
 pub mod write;
 
-pub use record::{LONGEST_ABSTRACT, LabelledRecord, Labelling, Record, Sentence, Source};
+pub use record::{Entity, LONGEST_ABSTRACT, LabelledRecord, Labelling, Record, Sentence, Source};

@@ -45,10 +45,25 @@ impl Sentence {
     }
 }
 
+/// A task, a method or the like. One may lie inside another.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entity {
+    /// Offsets into the abstract, in Unicode code points.
+    pub start: usize,
+    pub end: usize,
+    pub text: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub confidence: f32,
+}
+
 /// The roles of one abstract's sentences.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Labelling {
     pub sentences: Vec<Sentence>,
+    /// Missing unless entities were looked for. In order of their start, the longer first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entities: Option<Vec<Entity>>,
     /// Why the sentences have no roles.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub warning: Option<String>,
@@ -56,7 +71,7 @@ pub struct Labelling {
 
 impl Labelling {
     pub fn warning(warning: impl ToString) -> Self {
-        Self { sentences: Vec::new(), warning: Some(warning.to_string()) }
+        Self { warning: Some(warning.to_string()), ..Self::default() }
     }
 }
 

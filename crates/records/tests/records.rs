@@ -111,7 +111,7 @@ fn text_output_marks_doubt_and_passes_no_control_characters() {
     };
     let out = written(
         Record::default(),
-        Labelling { sentences: vec![sentence], warning: None },
+        Labelling { sentences: vec![sentence], ..Labelling::default() },
         Format::Text { coloured: false },
     );
     assert_eq!(out, "results?     It [2Jworked.\n");
