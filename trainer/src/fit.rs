@@ -123,7 +123,7 @@ fn gradient<T: Task>(
     batch: &[usize],
 ) -> (Gradient, f32) {
     // Small passes cost a CPU little, and keep its memory down. A GPU needs large ones to be busy.
-    let pass_tokens = recipe.pass_tokens.unwrap_or(if is_cpu(device) { 1280 } else { 8192 });
+    let pass_tokens = recipe.pass_tokens.unwrap_or(if is_cpu(device) { 2560 } else { 8192 });
     let own = Vec::from_iter(batch.iter().copied().skip(cluster.rank).step_by(cluster.size));
     let (mut gradient, mut loss) = (Gradient::default(), [0.0]);
     for examples in plan::runs(&own, sizes, pass_tokens) {

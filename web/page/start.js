@@ -5,8 +5,8 @@
   const relaxed = WebAssembly.validate(Uint8Array.from(probe, (byte) => byte.charCodeAt(0)));
 
   /** @param {string} engine */
-  const start = (engine) =>
-    new Worker("engines/worker.js", { name: engine === "cpu" && relaxed ? "cpu-relaxed" : engine });
+  const start = (engine, model = "") =>
+    new Worker(`engines/worker.js#${encodeURIComponent(model)}`, { name: engine === "cpu" && relaxed ? "cpu-relaxed" : engine });
 
   /** @type {Worker | undefined} */
   let early;
@@ -18,7 +18,9 @@
   };
   Object.assign(window, { takeWorker });
 
-  early = start("cpu");
+  const asked = new URLSearchParams(location.search);
+  const model = Object.assign(document.createElement("a"), { href: asked.get("model") ?? "models/roles.safetensors" });
+  early = start("cpu", model.origin === location.origin && asked.get("engine") !== "webgpu" ? model.href : "");
   // The page would not hear of this failure, so it gets a new worker and sees that one fail.
   early.onerror = () => (early = undefined);
 }

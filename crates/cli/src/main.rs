@@ -28,6 +28,7 @@ enum Verb {
 }
 
 fn main() -> ExitCode {
+    imrad_model::keep_freed_memory();
     let result = match Verb::parse() {
         Verb::Label(options) => options.run(),
         Verb::Train(options) => options.run(),

@@ -8,7 +8,7 @@ use rten_vecmath::{Sigmoid, Tanh};
 
 use crate::linear::column_sums;
 use crate::matrix::{Matrix, MatrixMut};
-use crate::product::{Precision, add_product};
+use crate::product::{Packed, Precision, add_product};
 use crate::rows::ranges;
 use crate::simd::{add_scaled, dot};
 use crate::threads;
@@ -93,7 +93,8 @@ pub fn backward(weight: Matrix, saved: &Saved, lengths: &[usize], gradient: Matr
         let recurrent = vectorised!(unwind(weight, saved, &visits(lengths, direction), gradient, out));
         let recurrent = Matrix::new(&recurrent, 3 * units);
         let mut weight_gradient = vec![0.0; 3 * units * units];
-        add_product(recurrent.transpose(), saved.slice_columns(0..units), Precision::F32, &mut weight_gradient);
+        let previous = Packed::new(saved.slice_columns(0..units), Precision::F32);
+        add_product(recurrent.transpose(), &previous, &mut weight_gradient);
         (weight_gradient, vectorised!(column_sums(recurrent)))
     });
     let (weights, biases): (Vec<_>, Vec<_>) = parts.into_iter().unzip();

@@ -15,6 +15,7 @@ pub mod gru;
 pub mod int8;
 pub mod linear;
 mod matrix;
+mod memory;
 pub mod norm;
 mod panels;
 mod product;
@@ -26,6 +27,7 @@ mod warm_up;
 
 pub use dropout::{Dropout, mix};
 pub use matrix::Matrix;
+pub use memory::keep_freed_memory;
 pub use product::Precision;
 pub use simd::instruction_set;
 pub use threads::on_this_thread;

@@ -41,15 +41,23 @@ fn activate<I: Isa>(isa: I, mut out: MatrixMut, mut slopes: MatrixMut, bias: &[f
     }
 }
 
+/// What [`backward`] needs of `x`. It is packed while it is still in the cache, and in bf16 takes half the room.
+pub struct Input(Packed, Precision);
+
+impl Input {
+    pub fn new(x: Matrix, precision: Precision) -> Self {
+        Self(Packed::new(x, precision), precision)
+    }
+}
+
 /// Gives the gradients of `x` and the bias, and adds the weight's to `weight_sum`.
 ///
 /// `slopes`, from [`forward_gelu`], are overwritten.
 pub fn backward(
-    x: Matrix,
+    Input(x, precision): Input,
     weight: Matrix,
     slopes: Option<&mut [f32]>,
     gradient: Matrix,
-    precision: Precision,
     weight_sum: &mut [f32],
 ) -> [Vec<f32>; 2] {
     let gradient = match slopes {
@@ -62,12 +70,12 @@ pub fn backward(
         None => gradient,
     };
     let packed = Packed::new(weight, precision);
-    let ([x_gradient], bias_parts) = threads::build(x.rows, [x.columns], |rows, [out]| {
+    let ([x_gradient], bias_parts) = threads::build(gradient.rows, [weight.columns], |rows, [out]| {
         let block = gradient.slice_rows(rows);
         packed.multiply(block, out, false);
         vectorised!(column_sums(block))
     });
-    add_product(gradient.transpose(), x, precision, weight_sum);
+    add_product(gradient.transpose(), &x, weight_sum);
     [x_gradient, threads::total(weight.rows, &bias_parts)]
 }
 

@@ -96,6 +96,39 @@ impl<'a> MatrixMut<'a> {
         unsafe { std::slice::from_raw_parts_mut(self.start.add(row * self.stride), self.columns) }
     }
 
+    /// [`Self::row`], for one that may not have been written.
+    #[inline(always)]
+    pub fn uncleared_row(&mut self, row: usize) -> &mut [MaybeUninit<f32>] {
+        assert!(row < self.rows);
+        // SAFETY: as in `row`.
+        unsafe { std::slice::from_raw_parts_mut(self.start.add(row * self.stride).cast(), self.columns) }
+    }
+
+    /// Writes each column from a row of `from`, whose rows are `stride` apart.
+    #[inline(always)]
+    pub fn write_transposed(&mut self, from: &[f32], stride: usize) {
+        let Self { start, rows, columns, .. } = *self;
+        assert!(columns == 0 || (columns - 1) * stride + rows <= from.len());
+        let source = |row: usize, column: usize| from.as_ptr().wrapping_add(column * stride + row);
+        let place = |row: usize, column: usize| start.wrapping_add(row * self.stride + column);
+        // SAFETY: by the assert and the loops' bounds, every value lies within its matrix.
+        unsafe {
+            for row in (0..rows - rows % 4).step_by(4) {
+                for column in (0..columns - columns % 4).step_by(4) {
+                    let square = [0, 1, 2, 3].map(|at| source(row, column + at).cast::<[f32; 4]>().read());
+                    for (at, values) in transposed(square).into_iter().enumerate() {
+                        place(row + at, column).cast::<[f32; 4]>().write(values);
+                    }
+                }
+            }
+            for row in 0..rows {
+                for column in if row < rows - rows % 4 { columns - columns % 4 } else { 0 }..columns {
+                    place(row, column).write(source(row, column).read());
+                }
+            }
+        }
+    }
+
     pub fn reborrow(&mut self) -> MatrixMut<'_> {
         MatrixMut { ..*self }
     }
@@ -122,4 +155,17 @@ impl<'a> MatrixMut<'a> {
     pub fn raw(&mut self) -> (*mut f32, usize) {
         (self.start, self.stride)
     }
+}
+
+#[inline(always)]
+fn transposed(square: [[f32; 4]; 4]) -> [[f32; 4]; 4] {
+    #[cfg(target_arch = "x86_64")]
+    {
+        let [mut a, mut b, mut c, mut d] = bytemuck::cast(square);
+        // SAFETY: every x86-64 has SSE.
+        unsafe { std::arch::x86_64::_MM_TRANSPOSE4_PS(&mut a, &mut b, &mut c, &mut d) };
+        bytemuck::cast([a, b, c, d])
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    [0, 1, 2, 3].map(|at| square.map(|values| values[at]))
 }

@@ -4,8 +4,8 @@ use rten_simd::Isa;
 use rten_simd::ops::{BitOps, NumOps};
 
 use crate::matrix::{Matrix, MatrixMut};
-use crate::simd::{dot, sum, sum_of};
-use crate::threads;
+use crate::simd::{ROWS_ABREAST, dot, sum, sum_of};
+use crate::threads::{self, pieces};
 
 /// A layer norm's parameters.
 #[derive(Clone, Copy)]
@@ -40,29 +40,38 @@ impl Norm<'_> {
 fn normalise<I: Isa>(isa: I, norm: Norm, x: Matrix, residual: Matrix, outs: [MatrixMut; 3]) {
     let [mut out, mut standard, mut inverse_deviations] = outs;
     let ops = isa.f32();
-    for row in 0..x.rows {
-        let out = out.row(row);
-        for ((out, x), residual) in out.iter_mut().zip(x.row(row)).zip(residual.row(row)) {
-            *out = x + residual;
+    let share = (x.columns as f32).recip();
+    for rows in pieces(x.rows, ROWS_ABREAST) {
+        let [mut means, mut inverses] = [[0.0; ROWS_ABREAST]; 2];
+        for (row, mean) in rows.clone().zip(&mut means) {
+            let out = out.row(row);
+            for ((out, x), residual) in out.iter_mut().zip(x.row(row)).zip(residual.row(row)) {
+                *out = x + residual;
+            }
+            *mean = sum(isa, out) * share;
         }
-        let mean = sum(isa, out) / x.columns as f32;
-        let squares = sum_of(
-            isa,
-            [out],
-            mean,
-            #[inline(always)]
-            |[value]| {
-                let difference = ops.sub(value, ops.splat(mean));
-                ops.mul(difference, difference)
-            },
-        );
-        let inverse = (squares / x.columns as f32 + norm.epsilon).sqrt().recip();
-        inverse_deviations.row(row).fill(inverse);
-        for (standard, value) in standard.row(row).iter_mut().zip(&*out) {
-            *standard = (value - mean) * inverse;
+        for ((row, mean), inverse) in rows.clone().zip(means).zip(&mut inverses) {
+            let squares = sum_of(
+                isa,
+                [out.row(row)],
+                mean,
+                #[inline(always)]
+                |[value]| {
+                    let difference = ops.sub(value, ops.splat(mean));
+                    ops.mul(difference, difference)
+                },
+            );
+            *inverse = (squares * share + norm.epsilon).sqrt().recip();
         }
-        for ((value, weight), bias) in out.iter_mut().zip(norm.weight).zip(norm.bias) {
-            *value = (*value - mean) * inverse * weight + bias;
+        for ((row, mean), inverse) in rows.zip(means).zip(inverses) {
+            let out = out.row(row);
+            inverse_deviations.row(row).fill(inverse);
+            for (standard, value) in standard.row(row).iter_mut().zip(&*out) {
+                *standard = (value - mean) * inverse;
+            }
+            for ((value, weight), bias) in out.iter_mut().zip(norm.weight).zip(norm.bias) {
+                *value = (*value - mean) * inverse * weight + bias;
+            }
         }
     }
 }

@@ -12,6 +12,7 @@ unsafe impl Zeroable for Line {}
 unsafe impl Pod for Line {}
 
 /// Words as `[columns / width, depth, width]`; the last panel is padded with zeros.
+#[derive(Default)]
 pub(crate) struct Panels {
     lines: Vec<Line>,
     depth: usize,
@@ -23,6 +24,12 @@ impl Panels {
     pub fn zeros(depth: usize, columns: usize, width: usize) -> Self {
         let lines = bytemuck::zeroed_vec((depth * columns.next_multiple_of(width)).div_ceil(16));
         Self { lines, depth, columns, width }
+    }
+
+    /// Becomes one panel, which holds whatever was here before.
+    pub fn reuse(&mut self, depth: usize, width: usize) {
+        self.lines.resize(self.lines.len().max((depth * width).div_ceil(16)), Line::zeroed());
+        (self.depth, self.columns, self.width) = (depth, width, width);
     }
 
     /// Words in a column.
@@ -38,9 +45,9 @@ impl Panels {
         self.width
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
-        let count = self.columns.div_ceil(self.width);
-        bytemuck::cast_slice(&self.lines).chunks_exact((self.depth * self.width).max(1)).take(count)
+    /// The panel whose first column is `column`.
+    pub fn starting_at(&self, column: usize) -> &[u32] {
+        &bytemuck::cast_slice(&self.lines)[column * self.depth..][..self.depth * self.width]
     }
 
     pub fn first_mut(&mut self) -> &mut [u32] {

@@ -97,10 +97,10 @@ impl Packed {
 }
 
 /// `sum += left · right`, on all threads.
-pub(crate) fn add_product(left: Matrix, right: Matrix, precision: Precision, sum: &mut [f32]) {
-    let (packed, mut sum) = (Packed::new(right, precision), MatrixMut::new(sum, left.rows));
+pub(crate) fn add_product(left: Matrix, right: &Packed, sum: &mut [f32]) {
+    let mut sum = MatrixMut::new(sum, left.rows);
     let tasks = pieces(left.rows, BLOCK_ROWS).map(|rows| (sum.take_rows(rows.len()), rows));
-    threads::map(tasks, |(sum, rows)| packed.multiply(left.slice_rows(rows), sum, true));
+    threads::map(tasks, |(sum, rows)| right.multiply(left.slice_rows(rows), sum, true));
 }
 
 #[inline(always)]

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use crate::matrix::Matrix;
+use crate::matrix::{Matrix, MatrixMut};
 use crate::simd::add_scaled;
+use crate::threads::{self, BLOCK_ROWS};
 
 /// The rows of consecutive segments of the given lengths.
 pub fn ranges(lengths: &[usize]) -> impl Iterator<Item = Range<usize>> + '_ {
@@ -27,9 +28,33 @@ pub fn lookup_backward(ids: &[u32], gradient: Matrix, sum: &mut [f32]) {
     }
 }
 
+/// Adds `row` to each row of `matrix`.
+pub fn add_to_each(matrix: &mut [f32], row: &[f32]) {
+    matrix.chunks_mut(row.len()).for_each(|values| add_scaled(values, 1.0, row));
+}
+
 /// A matrix of zeros, cleared on all threads.
 pub fn zeros(rows: usize, columns: usize) -> Vec<f32> {
-    crate::threads::build_one(rows, columns, |_, _| ())
+    threads::build_one(rows, columns, |_, _| ())
+}
+
+/// `[rows, columns]`, from `work` on a few rows at a time, so that all it makes on the way stays in the cache.
+pub fn in_blocks<B: AsRef<[f32]>>([rows, columns]: [usize; 2], work: impl Fn(Range<usize>) -> B + Sync) -> Vec<f32> {
+    let threads = threads::count();
+    // With too few rows for a block on each thread, the threads share each operation.
+    if rows < threads * BLOCK_ROWS {
+        return work(0..rows).as_ref().to_vec();
+    }
+    let height = rows.div_ceil(rows.div_ceil(2 * BLOCK_ROWS).next_multiple_of(threads)).next_multiple_of(8);
+    let fill = |rows, _, mut out: MatrixMut| {
+        let block = threads::on_this_thread(|| work(rows));
+        assert_eq!(block.as_ref().len(), out.rows() * columns);
+        for (row, values) in block.as_ref().chunks(columns).enumerate() {
+            out.uncleared_row(row).write_copy_of_slice(values);
+        }
+    };
+    // SAFETY: by the assert, a block has a value for each place.
+    unsafe { threads::build_uncleared([rows, columns], [height, columns], fill) }
 }
 
 /// The element-wise maximum over each span of rows. No span may be empty.

@@ -2,8 +2,13 @@
 
 use std::sync::LazyLock;
 
-use rten_simd::ops::{BitOps, NumOps};
+use rten_simd::ops::{BitOps, FloatOps, IntOps, NumOps};
 use rten_simd::{Isa, Simd, isa};
+
+/// The most floats in a vector of any instruction set.
+pub(crate) const MOST_LANES: usize = 16;
+/// Rows that take each step of their work together, so that none waits for its own sums.
+pub(crate) const ROWS_ABREAST: usize = 4;
 
 /// An instruction set that this CPU has.
 #[derive(Clone, Copy)]
@@ -264,21 +269,16 @@ pub(crate) fn extremes<I: Isa>(isa: I, values: &[f32]) -> (f32, f32) {
     );
     let low = min(isa, min(isa, a.0, b.0), min(isa, c.0, d.0));
     let high = max(isa, max(isa, a.1, b.1), max(isa, c.1, d.1));
-    (reduce::<I>(low, |a, b| if a < b { a } else { b }), reduce::<I>(high, |a, b| if a > b { a } else { b }))
+    (-largest_lane(isa, isa.f32().neg(low)), largest_lane(isa, high))
 }
 
-/// Combines a vector's lanes by halves.
+/// Compares the lanes as integers in the same order, which compilers do in a few instructions.
 #[inline(always)]
-fn reduce<I: Isa>(vector: I::F32, combine: impl Fn(f32, f32) -> f32) -> f32 {
-    let mut lanes = vector.to_array();
-    let mut half = lanes.as_ref().len() / 2;
-    while half > 0 {
-        for lane in 0..half {
-            lanes[lane] = combine(lanes[lane], lanes[lane + half]);
-        }
-        half /= 2;
-    }
-    lanes[0]
+pub(crate) fn largest_lane<I: Isa>(isa: I, vector: I::F32) -> f32 {
+    let (ops, bits) = (isa.i32(), vector.reinterpret_cast());
+    let ordered = ops.xor(bits, ops.and(ops.shift_right::<31>(bits), ops.splat(i32::MAX)));
+    let largest = ordered.to_array().into_iter().fold(i32::MIN, i32::max);
+    f32::from_bits((largest ^ (largest >> 31 & i32::MAX)) as u32)
 }
 
 /// `sums += scale * values`

@@ -19,10 +19,19 @@ pub fn on_this_thread<R>(work: impl FnOnce() -> R) -> R {
     result
 }
 
+/// How many threads [`map`] would use.
+pub(crate) fn count() -> usize {
+    #[cfg(not(target_family = "wasm"))]
+    if !ALONE.get() {
+        return rayon::current_num_threads();
+    }
+    1
+}
+
 /// The results of `work` on each task, in order.
 pub(crate) fn map<T: Send, R: Send>(tasks: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
     #[cfg(not(target_family = "wasm"))]
-    if !ALONE.get() && rayon::current_num_threads() > 1 {
+    if count() > 1 {
         use rayon::prelude::*;
         return Vec::from_iter(tasks).into_par_iter().with_max_len(1).map(&work).collect();
     }

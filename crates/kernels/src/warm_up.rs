@@ -14,9 +14,10 @@ pub fn warm_up() {
     let x = Matrix::new(&values, WIDTH);
     let quantized = Quantized { values: vec![1; WIDTH * WIDTH], scales: vec![1.0; WIDTH] };
     let attention = Attention { heads: 1, precision: Precision::F32, dropout: None };
-    for turn in 0..60 {
-        black_box(Weights::new(&quantized).linear(x, &bias, turn % 2 == 0));
-        black_box(attention.forward_int8(x, &[x.rows]));
+    for _ in 0..40 {
+        let weights = Weights::new(&quantized);
+        black_box(weights.linear(x, &bias, true));
+        black_box(attention.forward_int8(x, &weights, &bias, &[x.rows]));
         black_box(Norm { weight: &bias, bias: &bias, epsilon: 1.0 }.forward(x, x, false));
     }
 }

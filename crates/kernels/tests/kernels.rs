@@ -78,11 +78,10 @@ fn float_linear_and_its_gradients() {
             if tokens > 0 {
                 let mut of_weight = vec![0.0; weight.len()];
                 let [of_x, _] = linear::backward(
-                    x_rows,
+                    linear::Input::new(x_rows, precision),
                     weight_rows,
                     None,
                     Matrix::new(&gradient, outputs),
-                    precision,
                     &mut of_weight,
                 );
                 let zeros = vec![0.0; inputs];
@@ -133,9 +132,16 @@ fn a_token_does_not_depend_on_its_batch() {
 
 #[test]
 fn attention_stays_within_segments() {
-    let (lengths, heads, size) = ([3, 1, 0, 70, 17], 2, 12);
-    let hidden = heads * size;
-    let qkv = Vec::from_iter(random(91 * 3 * hidden, 1).iter().map(|value| 3.0 * value));
+    // Heads that lie across the tiles' panels, and heads that fill them.
+    attention_of([3, 1, 0, 70, 17], 2, 12);
+    attention_of([33, 4, 0, 53, 1], 3, 32);
+}
+
+fn attention_of(lengths: [usize; 5], heads: usize, size: usize) {
+    let (hidden, x) = (heads * size, random(91 * 27, 1));
+    let (x, bias) = (Matrix::new(&x, 27), random(3 * hidden, 3));
+    let weights = Weights::new(&Quantized::new(Matrix::new(&random(3 * hidden * 27, 2), 27)));
+    let qkv = weights.linear(x, &bias, false);
     let part = |token: usize, part: usize, head: usize| &qkv[(3 * token + part) * hidden + head * size..][..size];
     let mut expected = Vec::new();
     for segment in rows::ranges(&lengths) {
@@ -151,7 +157,15 @@ fn attention_stays_within_segments() {
     for (precision, tolerance) in [(Precision::F32, 1e-5), (Precision::Bf16, 3e-2)] {
         let attention = Attention { heads, precision, dropout: None };
         assert_close(&attention.forward(Matrix::new(&qkv, 3 * hidden), &lengths), &expected, tolerance);
-        assert_close(&attention.forward_int8(Matrix::new(&qkv, 3 * hidden), &lengths), &expected, 5e-2);
+        assert_close(&attention.forward_int8(x, &weights, &bias, &lengths), &expected, 5e-2);
+    }
+}
+
+#[test]
+fn blocks_of_rows_join_up_in_order() {
+    for count in [0, 1, 47, 97, 500] {
+        let values = Vec::from_iter((0..3 * count).map(|value| value as f32));
+        assert_eq!(rows::in_blocks([count, 3], |rows| &values[3 * rows.start..3 * rows.end]), values);
     }
 }
 

@@ -5,11 +5,11 @@ use std::io::{self, Read, Write};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::Error;
 use crate::encoder::EncoderConfig;
-use crate::file::{field, seal, unseal};
+use crate::file::{Metadata, Reader, Source, field, seal, unseal};
 use crate::roles::HeadConfig;
 use crate::tensors::Tensors;
+use crate::{Error, Tokenizer};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Config {
@@ -42,7 +42,10 @@ pub struct Checkpoint<'a> {
 
 impl Checkpoint<'_> {
     pub fn read(file: impl Read) -> Result<Self, Error> {
-        let (tensors, mut metadata) = unseal(file)?;
+        Self::from_parts(unseal(file)?)
+    }
+
+    fn from_parts((tensors, mut metadata): (Tensors<'static>, Metadata)) -> Result<Self, Error> {
         let description = Description {
             config: field(&metadata, "config")?,
             labels: field(&metadata, "labels")?,
@@ -61,5 +64,28 @@ impl Checkpoint<'_> {
             ("tokenizer", tokenizer.clone()),
         ];
         seal(&self.tensors, fields.map(|(key, value)| (key.into(), value)).into(), out)
+    }
+}
+
+/// A checkpoint that is ready to become a model. Its description no longer holds the tokenizer's text.
+#[derive(Clone)]
+pub struct Opened {
+    pub description: Description,
+    pub(crate) tokenizer: Tokenizer,
+    pub(crate) tensors: Tensors<'static>,
+}
+
+impl Opened {
+    pub fn read(file: impl Read) -> Result<Self, Error> {
+        pollster::block_on(Self::receive(file))
+    }
+
+    /// [`Self::read`] for a download. The tokenizer is built while the weights are still on their way.
+    pub async fn receive(source: impl Source) -> Result<Self, Error> {
+        let reader = Reader::open(source).await?;
+        let tokenizer = Tokenizer::new(reader.peek("tokenizer").unwrap_or_default(), usize::MAX);
+        let Checkpoint { mut description, tensors } = Checkpoint::from_parts(reader.unseal().await?)?;
+        description.tokenizer = String::new();
+        Ok(Self { tokenizer: tokenizer?.within(description.config.encoder.vocab_size), description, tensors })
     }
 }

@@ -96,7 +96,7 @@ impl Encoder {
     pub fn forward(&self, sequences: Sequences, pass: &Pass) -> Tensor<2> {
         let device = self.embedding_norm.device();
         let positions: Vec<u32> = sequences.lengths.iter().flat_map(|&len| 0..len as u32).collect();
-        let places = (self.positions.forward(&positions) + self.types.forward(&[0])).to_device(&device);
+        let places = ops::add_row(self.positions.forward(&positions), self.types.forward(&[0])).to_device(&device);
         let words = self.words.forward(sequences.ids).to_device(&device);
         let mut x = pass.drop(0, self.embedding_norm.forward(words, places));
         if let Some(projection) = &self.projection {
@@ -140,10 +140,12 @@ impl Layer {
     fn forward(&self, x: Tensor<2>, lengths: &[usize], pass: &Pass) -> Tensor<2> {
         let precision = pass.precision;
         let settings = Attention { heads: self.heads, precision, dropout: pass.at(0).dropout };
-        let attention = if self.qkv.is_int8() { ops::attention_int8 } else { ops::attention };
-        let context = attention(self.qkv.forward(x.clone(), precision), lengths, settings);
-        let x = self.attention_norm.forward(pass.drop(1, self.attention_output.forward(context, precision)), x);
-        let inner = self.intermediate.forward_gelu(x.clone(), precision);
-        self.output_norm.forward(pass.drop(2, self.output.forward(inner, precision)), x)
+        let inputs = [self.qkv.attend(x.clone(), lengths, settings), x];
+        let rest = |[context, x]: [Tensor<2>; 2]| {
+            let x = self.attention_norm.forward(pass.drop(1, self.attention_output.forward(context, precision)), x);
+            let inner = self.intermediate.forward_gelu(x.clone(), precision);
+            self.output_norm.forward(pass.drop(2, self.output.forward(inner, precision)), x)
+        };
+        if self.qkv.is_int8() { ops::in_blocks_of_rows(inputs, rest) } else { rest(inputs) }
     }
 }

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 
+use crc32fast::Hasher;
 use safetensors::tensor::TensorInfo;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -25,7 +26,12 @@ pub fn field<T: DeserializeOwned>(metadata: &Metadata, key: &str) -> Result<T, E
 /// Writes a safetensors file with a format version and a checksum. The same content gives the same bytes.
 pub fn seal(tensors: &Tensors, mut metadata: Metadata, out: &mut dyn Write) -> io::Result<()> {
     metadata.insert("format_version".into(), FORMAT_VERSION.to_string());
-    metadata.insert("checksum".into(), checksum(tensors, &metadata));
+    let sums = tensors.0.iter().map(|(name, stored)| {
+        let mut sum = Hasher::new();
+        sum.update(&stored.bytes);
+        (name.clone(), sum)
+    });
+    metadata.insert("checksum".into(), checksum(&metadata, sums));
     // The library's own writer would copy every tensor, and order the metadata at random.
     let mut widest_first = Vec::from_iter(&tensors.0);
     widest_first.sort_by_key(|(_, stored)| Reverse(stored.dtype.bitsize()));
@@ -44,40 +50,36 @@ pub fn seal(tensors: &Tensors, mut metadata: Metadata, out: &mut dyn Write) -> i
 
 /// Opens what [`seal`] made, or says what is wrong with it.
 pub fn unseal(file: impl Read) -> Result<(Tensors<'static>, Metadata), Error> {
-    let mut reader = Reader { file, at: 0 };
-    let layout = reader.header()?;
-    let mut metadata: Metadata = layout.metadata().clone().into_iter().flatten().collect();
-    if !metadata.contains_key("format_version") {
-        return Err(Error::NotACheckpoint(
-            "it has weights but no head or labels; `imrad train --encoder` starts from those",
-        ));
-    }
-    let version = field(&metadata, "format_version")?;
-    if version > FORMAT_VERSION {
-        return Err(Error::Newer(version));
-    }
-    let tensors = reader.tensors(&layout)?;
-    if metadata.remove("checksum") != Some(checksum(&tensors, &metadata)) {
-        return Err(Error::Damaged("its checksum does not match; copy or download it again".into()));
-    }
-    Ok((tensors, metadata))
+    pollster::block_on(async { Reader::open(file).await?.unseal().await })
 }
 
 /// The tensors of any safetensors file.
 pub fn read(file: impl Read) -> Result<Tensors<'static>, Error> {
-    let mut reader = Reader { file, at: 0 };
-    let layout = reader.header()?;
-    reader.tensors(&layout)
+    pollster::block_on(async { Ok(Reader::open(file).await?.tensors().await?.0) })
 }
 
-struct Reader<R> {
-    file: R,
-    at: usize,
+/// Bytes that may still be on their way.
+pub trait Source {
+    /// Appends at most `most` bytes, and gives their number, which is 0 only at the end.
+    fn append(&mut self, bytes: &mut Vec<u8>, most: usize) -> impl Future<Output = io::Result<usize>>;
 }
 
-impl<R: Read> Reader<R> {
-    fn header(&mut self) -> Result<safetensors::tensor::Metadata, Error> {
-        let start = self.bytes(9)?;
+impl<R: Read> Source for R {
+    async fn append(&mut self, bytes: &mut Vec<u8>, most: usize) -> io::Result<usize> {
+        self.take(most as u64).read_to_end(bytes)
+    }
+}
+
+/// A file whose header has been read.
+pub(crate) struct Reader<S> {
+    stream: Stream<S>,
+    layout: safetensors::tensor::Metadata,
+}
+
+impl<S: Source> Reader<S> {
+    pub async fn open(source: S) -> Result<Self, Error> {
+        let mut stream = Stream { source, at: 0 };
+        let (start, _) = stream.bytes(9).await?;
         if start[8] != b'{' {
             return Err(Error::NotACheckpoint(match start.trim_ascii_start() {
                 [b'<', ..] => "it is a web page",
@@ -86,38 +88,87 @@ impl<R: Read> Reader<R> {
             }));
         }
         let len = u64::from_le_bytes(*start.first_chunk().expect("nine bytes"));
-        let rest = self.bytes(usize::try_from(len.saturating_sub(1)).unwrap_or(usize::MAX))?;
+        let (mut header, _) = stream.bytes(usize::try_from(len.saturating_sub(1)).unwrap_or(usize::MAX)).await?;
+        header.insert(0, b'{');
         // This also checks that the tensors' shapes and places fit together.
-        serde_json::from_slice(&[b"{", &rest[..]].concat())
-            .map_err(|error| Error::Damaged(format!("its header is unreadable: {error}")))
+        let layout = serde_json::from_slice(&header);
+        Ok(Self {
+            stream,
+            layout: layout.map_err(|error| Error::Damaged(format!("its header is unreadable: {error}")))?,
+        })
     }
 
-    fn tensors(&mut self, layout: &safetensors::tensor::Metadata) -> Result<Tensors<'static>, Error> {
-        let mut tensors = Tensors::default();
-        for name in layout.offset_keys() {
-            let TensorInfo { dtype, shape, data_offsets: (start, end) } =
-                layout.info(&name).expect("its own key").clone();
-            tensors.0.insert(name, Stored { dtype, shape, bytes: self.bytes(end - start)?.into() });
+    /// A metadata value, which no checksum has vouched for yet.
+    pub fn peek(&self, key: &str) -> Option<&str> {
+        self.layout.metadata().as_ref()?.get(key).map(String::as_str)
+    }
+
+    pub async fn unseal(mut self) -> Result<(Tensors<'static>, Metadata), Error> {
+        let version = self.peek("format_version").ok_or(Error::NotACheckpoint(
+            "it has weights but no head or labels; `imrad train --encoder` starts from those",
+        ))?;
+        let version = field(&[("format_version".into(), version.into())].into(), "format_version")?;
+        if version > FORMAT_VERSION {
+            return Err(Error::Newer(version));
         }
-        Ok(tensors)
+        let (tensors, sums) = self.tensors().await?;
+        let mut metadata: Metadata = self.layout.metadata().clone().into_iter().flatten().collect();
+        if metadata.remove("checksum") != Some(checksum(&metadata, sums)) {
+            return Err(Error::Damaged("its checksum does not match; copy or download it again".into()));
+        }
+        Ok((tensors, metadata))
     }
 
-    fn bytes(&mut self, len: usize) -> Result<Vec<u8>, Error> {
-        let mut bytes = Vec::new();
-        bytes.try_reserve_exact(len).map_err(|_| Error::Damaged(format!("it claims a part of {len} bytes")))?;
-        self.at += self.file.by_ref().take(len as u64).read_to_end(&mut bytes)?;
-        if bytes.len() < len { Err(Error::Truncated(self.at)) } else { Ok(bytes) }
+    async fn tensors(&mut self) -> Result<(Tensors<'static>, BTreeMap<String, Hasher>), Error> {
+        let (mut tensors, mut sums) = (Tensors::default(), BTreeMap::new());
+        for name in self.layout.offset_keys() {
+            let TensorInfo { dtype, shape, data_offsets: (start, end) } =
+                self.layout.info(&name).expect("its own key").clone();
+            let (bytes, sum) = self.stream.bytes(end - start).await?;
+            sums.insert(name.clone(), sum);
+            tensors.0.insert(name, Stored { dtype, shape, bytes: bytes.into() });
+        }
+        Ok((tensors, sums))
     }
 }
 
-fn checksum(tensors: &Tensors, metadata: &Metadata) -> String {
-    let mut hasher = crc32fast::Hasher::new();
+struct Stream<S> {
+    source: S,
+    at: usize,
+}
+
+impl<S: Source> Stream<S> {
+    /// The next bytes, summed as they come.
+    async fn bytes(&mut self, len: usize) -> Result<(Vec<u8>, Hasher), Error> {
+        let (mut bytes, mut sum) = (Vec::new(), Hasher::new());
+        bytes.try_reserve_exact(len).map_err(|_| Error::Damaged(format!("it claims a part of {len} bytes")))?;
+        while bytes.len() < len {
+            let before = bytes.len();
+            match self.source.append(&mut bytes, len - before).await? {
+                0 => return Err(Error::Truncated(self.at)),
+                count => self.at += count,
+            }
+            add_to_sum(&mut sum, &bytes[before..]);
+        }
+        Ok((bytes, sum))
+    }
+}
+
+/// A function of its own, so that a browser optimises this loop and not all of its caller.
+#[inline(never)]
+fn add_to_sum(sum: &mut Hasher, bytes: &[u8]) {
+    sum.update(bytes);
+}
+
+/// `tensors` has each one's name and the sum of its bytes, in order of name.
+fn checksum(metadata: &Metadata, tensors: impl IntoIterator<Item = (String, Hasher)>) -> String {
+    let mut hasher = Hasher::new();
     for text in metadata.iter().flat_map(|(key, value)| [key, value]) {
         hasher.update(text.as_bytes());
     }
-    for (name, stored) in &tensors.0 {
+    for (name, sum) in tensors {
         hasher.update(name.as_bytes());
-        hasher.update(&stored.bytes);
+        hasher.combine(&sum);
     }
     format!("{:08x}", hasher.finalize())
 }

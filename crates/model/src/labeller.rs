@@ -6,7 +6,7 @@ use burn::tensor::{Device, Tensor};
 use imrad_records::{LONGEST_ABSTRACT, Labelling, Sentence, Source};
 use imrad_text::{Role, Roles, language};
 
-use crate::checkpoint::{Checkpoint, Description};
+use crate::checkpoint::{Description, Opened};
 use crate::encoder::Pass;
 use crate::loader::Loader;
 use crate::roles::{Document, RoleModel};
@@ -25,11 +25,14 @@ pub struct Labeller {
 impl Labeller {
     /// Reads a checkpoint. `Device::flex()` is the CPU.
     pub fn load(checkpoint: impl Read, device: &Device) -> Result<Self, Error> {
-        let Checkpoint { description, tensors } = Checkpoint::read(checkpoint)?;
+        Self::new(Opened::read(checkpoint)?, device)
+    }
+
+    pub fn new(Opened { description, tokenizer, tensors }: Opened, device: &Device) -> Result<Self, Error> {
         let roles: Option<Vec<Role>> = description.labels.iter().map(|label| Role::from_name(label)).collect();
         Ok(Self {
             model: RoleModel::load_with_head_on_cpu(&Loader::new(tensors, device), &description)?,
-            tokenizer: Tokenizer::new(&description.tokenizer, description.config.encoder.vocab_size)?,
+            tokenizer,
             roles: roles.filter(|roles| Role::ALL.iter().all(|role| *role == Role::Other || roles.contains(role))),
             // A CPU wants its activations in the cache, and a GPU wants one read-back.
             windows_at_once: if ops::is_cpu(device) { 1 } else { 8 },

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use burn::module::{Module, Param};
 use burn::tensor::{Device, Tensor, TensorData};
 use imrad_kernels::Precision;
+use imrad_kernels::attention::Attention;
 use imrad_kernels::int8::{Quantized, Weights};
 
 use crate::loader::{Loaded, Loader, Start};
@@ -45,6 +46,14 @@ impl Linear {
 
     pub fn forward_gelu(&self, x: Tensor<2>, precision: Precision) -> Tensor<2> {
         self.apply(x, true, precision)
+    }
+
+    /// Self-attention, where this layer makes the queries, keys and values.
+    pub fn attend(&self, x: Tensor<2>, lengths: &[usize], settings: Attention) -> Tensor<2> {
+        match &self.int8 {
+            Some(weights) => ops::attention_int8(x, weights, self.bias.val(), lengths, settings),
+            None => ops::attention(self.forward(x, settings.precision), lengths, settings),
+        }
     }
 
     fn apply(&self, x: Tensor<2>, gelu: bool, precision: Precision) -> Tensor<2> {

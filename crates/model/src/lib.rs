@@ -31,7 +31,7 @@ mod tokenizer;
 
 pub use burn::tensor::Device;
 pub use error::Error;
-pub use imrad_kernels::{Precision, instruction_set, on_this_thread, warm_up};
+pub use imrad_kernels::{Precision, instruction_set, keep_freed_memory, on_this_thread, warm_up};
 pub use labeller::Labeller;
 pub use loader::Loader;
 pub use tokenizer::Tokenizer;

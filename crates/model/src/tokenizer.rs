@@ -12,13 +12,14 @@ use tokenizers::{Model, Normalizer, OffsetReferential, OffsetType, PreTokenizedS
 use crate::Error;
 
 /// What is used of a `tokenizer.json`.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct Parts {
     normalizer: BertNormalizer,
     pre_tokenizer: BertPreTokenizer,
     model: WordPiece,
 }
 
+#[derive(Clone)]
 pub struct Tokenizer {
     parts: Parts,
     vocab_size: usize,
@@ -35,6 +36,10 @@ impl Tokenizer {
             parts.model.token_to_id(token).ok_or_else(|| Error::Unsupported(format!("the tokenizer has no {token}")))
         };
         Ok(Self { opener: id("[CLS]")?, separator: id("[SEP]")?, parts, vocab_size })
+    }
+
+    pub(crate) fn within(self, vocab_size: usize) -> Self {
+        Self { vocab_size, ..self }
     }
 
     /// The ids of one sentence, without `[CLS]` and `[SEP]`.

@@ -95,12 +95,11 @@ fn linear_int8() {
 fn attention() {
     for (lengths, heads, size) in [(&[1][..], 1, 1), (&[5, 1, 17], 3, 5), (&[130, 49, 2, 70], 2, 32)] {
         let tokens = lengths.iter().sum();
-        let (qkv, settings) = (
-            random([tokens, 3 * heads * size], 1) * 2.0,
-            Attention { heads, precision: Precision::F32, dropout: None },
-        );
-        let exact = plain::attention(qkv.clone(), lengths, settings.clone());
-        assert_close(ops::attention_int8(qkv, lengths, settings), exact, 3e-2, "int8");
+        let settings = Attention { heads, precision: Precision::F32, dropout: None };
+        let (x, bias) = (random([tokens, 9], 1), flat(random([1, 3 * heads * size], 2)));
+        let qkv = Weights::new(&Quantized::new(Matrix::new(&values(random([3 * heads * size, 9], 3)), 9)));
+        let exact = plain::attention(ops::linear_int8(x.clone(), &qkv, bias.clone(), false), lengths, settings.clone());
+        assert_close(ops::attention_int8(x, &qkv, bias, lengths, settings), exact, 3e-2, "int8");
         for dropout in [None, Some(dropout(tokens))] {
             for (precision, tolerance) in [(Precision::F32, F32_TOLERANCE), (Precision::Bf16, BF16_TOLERANCE)] {
                 let settings = Attention { heads, precision, dropout: dropout.clone() };

@@ -1,31 +1,32 @@
 //! A worker that loads a checkpoint and labels what the page sends it.
 
-mod parts;
+mod download;
 #[cfg(feature = "webgpu")]
 pub mod webgpu;
 
 use futures::StreamExt;
 use futures::channel::mpsc;
+use imrad_model::checkpoint::Opened;
 use imrad_model::{Device, Labeller};
 use imrad_protocol::{Reply, Request};
 use wasm_bindgen::prelude::*;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
-pub use parts::Parts;
-
+use download::Download;
 /// What the visitor is told.
 type Failure = Box<dyn std::error::Error>;
 
-pub async fn on_cpu(checkpoint: impl std::io::Read) -> Result<Labeller, Failure> {
-    Ok(Labeller::load(checkpoint, &Device::flex())?)
+pub async fn on_cpu(checkpoint: Opened) -> Result<Labeller, Failure> {
+    Ok(Labeller::new(checkpoint, &Device::flex())?)
 }
 
 /// Answers the page for as long as the worker lives.
-pub fn serve(load: impl AsyncFn(Parts) -> Result<Labeller, Failure> + 'static) {
+pub fn serve(load: impl AsyncFn(Opened) -> Result<Labeller, Failure> + 'static) {
     std::panic::set_hook(Box::new(|panic| send(&Reply::Failed(format!("the engine crashed: {panic}")))));
     let (sender, requests) = mpsc::unbounded();
-    let listener =
-        Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| drop(sender.unbounded_send(event.data())));
+    let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
+        drop(sender.unbounded_send(event.data()));
+    });
     scope().set_onmessage(Some(listener.into_js_value().unchecked_ref()));
     wasm_bindgen_futures::spawn_local(async move {
         if let Err(failure) = answer(requests, load).await {
@@ -36,18 +37,14 @@ pub fn serve(load: impl AsyncFn(Parts) -> Result<Labeller, Failure> + 'static) {
 
 async fn answer(
     mut requests: mpsc::UnboundedReceiver<JsValue>,
-    load: impl AsyncFn(Parts) -> Result<Labeller, Failure>,
+    load: impl AsyncFn(Opened) -> Result<Labeller, Failure>,
 ) -> Result<(), Failure> {
     let clock = scope().performance().ok_or("the browser has no clock")?;
-    let (mut checkpoint, mut labeller) = (Parts::default(), None);
+    let mut labeller = None;
     while let Some(request) = requests.next().await {
         send(&match serde_wasm_bindgen::from_value(request)? {
-            Request::Part(bytes) => {
-                checkpoint.push(bytes);
-                continue;
-            }
-            Request::Load => {
-                let loaded = load(std::mem::take(&mut checkpoint)).await?;
+            Request::Load(url) => {
+                let loaded = load(Opened::receive(Download::start(&url).await?).await?).await?;
                 Reply::Loaded { labels: labeller.insert(loaded).labels().to_vec() }
             }
             Request::Label(text) => {

@@ -1,5 +1,6 @@
 //! What the page knows.
 
+use imrad_protocol::Progress;
 use imrad_records::Labelling;
 use leptos::prelude::*;
 
@@ -17,13 +18,6 @@ impl EngineKind {
             Self::WebGpu => "webgpu",
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Progress {
-    pub received: usize,
-    /// Unknown when the host compresses the file or does not say.
-    pub total: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -6,165 +6,154 @@
 //! Keys and values are left operands, with levels for each channel. A key's `low` adds the same to
 //! all of a query's scores, so the softmax ignores it, and its `step` moves into the query.
 
+use std::cell::{Cell, RefCell};
 use std::f32::consts::LOG2_E;
-use std::ops::Range;
 
 use rten_simd::ops::{BitOps, IntOps, NumOps, ToFloat};
 use rten_simd::{Isa, Simd};
 
-use super::Head;
+use super::levels::{Channels, quantize_queries};
 use crate::int8::write_words;
-use crate::matrix::{Matrix, MatrixMut};
-use crate::panels::{Panels, set_column};
-use crate::simd::{ROUNDER, max, min, mul_add, zip};
+use crate::matrix::MatrixMut;
+use crate::panels::Panels;
+use crate::simd::{ROUNDER, max, mul_add};
 use crate::threads::pieces;
-use crate::tile::{Left, Tile, Word, tiles};
+use crate::tile::{Finish, Left, Tile, WIDEST, Word, tiles};
 
 /// Added to a power, this leaves a biased exponent and 14 bits of fraction at the low end of the float.
 const FIXED_POINT: f32 = 512.0 + 127.0;
 /// `log2` of the largest weight, along the straight lines that stand in for `2^x`.
 const LARGEST_POWER: f32 = 6.0 + 63.0 / 64.0;
-/// The most queries in a panel.
-const WIDEST: usize = 32;
 
-pub(super) fn attend(head: &Head, out: MatrixMut) {
+/// What a head works in. Each thread keeps one, so that it stays in the cache.
+#[derive(Default)]
+struct Room {
+    channels: [Channels; 2],
+    words: [Vec<u32>; 3],
+    query_steps: Vec<f32>,
+    panels: [Panels; 4],
+}
+
+thread_local!(static ROOM: RefCell<Room> = RefCell::default());
+
+/// The queries, keys and values are `[out.rows(), size]`, padded with zeros to whole vectors. They are overwritten.
+pub(super) fn attend(qkv: [&mut [f32]; 3], out: MatrixMut) {
     let tile = tiles().integer;
-    if tile.word == Word::I8x4 { run::<4>(tile, head, out) } else { run::<2>(tile, head, out) }
+    let run = if tile.word == Word::I8x4 { run::<4> } else { run::<2> };
+    ROOM.with_borrow_mut(|room| run(tile, room, qkv, out));
 }
 
 /// `N` values fit in a word.
-fn run<const N: usize>(tile: Tile, head: &Head, mut out: MatrixMut) {
-    let (len, size, width) = (head.keys.rows, head.keys.columns, tile.width);
-    let (key_levels, value_levels) = (vectorised!(levels(head.keys)), vectorised!(levels(head.values)));
-    let keys = vectorised!(along_rows(&key_levels, head.keys, tile.word));
-    let values = vectorised!(down_columns(&value_levels, head.values, N));
-    let keys = Left { words: &keys, row_stride: size.div_ceil(N), word_stride: 1 };
-    let values = Left { words: &values, row_stride: 1, word_stride: size };
+fn run<const N: usize>(tile: Tile, room: &mut Room, [queries, keys, values]: [&mut [f32]; 3], mut out: MatrixMut) {
+    let (len, size, width) = (out.rows(), keys.len() / out.rows(), tile.width);
+    let Room {
+        channels: [key_levels, value_levels],
+        words: [query_words, key_words, value_words],
+        query_steps,
+        panels,
+    } = room;
+    vectorised!(prepare_keys(keys, size, key_levels, tile.word, key_words));
+    vectorised!(prepare_values::<_, N>(values, size, value_levels, value_words));
+    vectorised!(prepare_queries(queries, key_levels, query_steps, tile.word, query_words));
+    let keys = Left { words: key_words, row_stride: size / N, word_stride: 1 };
+    let values = Left { words: value_words, row_stride: 1, word_stride: size };
 
-    let (mut queries, mut weights) =
-        (Panels::zeros(size.div_ceil(N), width, width), Panels::zeros(len.div_ceil(N), width, width));
-    // Panels give aligned room: `[size, width]` and `[len, width]`, in whole words of rows.
-    let (mut channels, mut scores) =
-        (Panels::zeros(size, width, width), Panels::zeros(len.next_multiple_of(N), width, width));
-    let (channels, scores): (&mut [f32], &mut [f32]) =
-        (bytemuck::cast_slice_mut(channels.first_mut()), bytemuck::cast_slice_mut(scores.first_mut()));
+    // Panels also give aligned room for floats: `[size, width]`, and `[len, width]` in whole words of rows.
+    let depths = [size / N, len.div_ceil(N), size, len.next_multiple_of(N)];
+    panels.iter_mut().zip(depths).for_each(|(panel, depth)| panel.reuse(depth, width));
+    let [queries, weights, channels, scores] = panels;
+    let [channels, scores] = [channels, scores].map(|panel| bytemuck::cast_slice_mut::<_, f32>(panel.first_mut()));
     scores[len * width..].fill(f32::NEG_INFINITY);
+    let scale = (out.columns() as f32).sqrt().recip();
     for rows in pieces(len, width) {
-        let steps =
-            vectorised!(quantize_queries(head.queries, rows.clone(), &key_levels.step, tile, queries.first_mut()));
-        tile.multiply(keys, &queries, 0..width, MatrixMut::new(&mut scores[..len * width], len), false);
-        let [sums, kept] =
-            vectorised!(weigh::<_, N>(scores, width, steps.map(|step| step * head.scale), weights.first_mut()));
-        tile.multiply(values, &weights, 0..width, MatrixMut::new(channels, size), false);
-        vectorised!(restore(&value_levels, channels, [sums, kept], out.take_rows(rows.len())));
+        let mut scales = [1.0; WIDEST];
+        scales.iter_mut().zip(&query_steps[rows.clone()]).for_each(|(place, step)| *place = step * scale);
+        let mut panel = MatrixMut::new(bytemuck::cast_slice_mut(queries.first_mut()), size / N);
+        let words = bytemuck::cast_slice(&query_words[rows.start * size / N..]);
+        panel.take_columns(rows.len()).write_transposed(words, size / N);
+        let (largest, all) = (Cell::new([0.0; WIDEST]), MatrixMut::new(&mut scores[..len * width], len));
+        tile.multiply_then(keys, queries, 0..width, all, Finish::Largest(&largest));
+        let sums = vectorised!(weigh::<_, N>(scores, width, [scales, largest.get()], weights.first_mut()));
+        tile.multiply(values, weights, 0..width, MatrixMut::new(channels, size), false);
+        vectorised!(restore(value_levels, channels, width, sums, out.take_rows(rows.len())));
     }
-}
-
-/// The levels of each column of a matrix.
-struct Channels {
-    low: Vec<f32>,
-    step: Vec<f32>,
-    inverse: Vec<f32>,
-    mean: Vec<f32>,
-}
-
-impl Channels {
-    /// Each value's level, in the low bits of a word.
-    #[inline(always)]
-    fn quantize(&self, row: &[f32]) -> impl Iterator<Item = u32> {
-        row.iter()
-            .zip(&self.low)
-            .zip(&self.inverse)
-            .map(|((value, low), inverse)| ((value - low) * inverse + ROUNDER).to_bits())
-    }
-}
-
-#[inline(always)]
-fn levels(isa: impl Isa, matrix: Matrix) -> Channels {
-    let (mut low, mut high, mut mean) = (matrix.row(0).to_vec(), matrix.row(0).to_vec(), vec![0.0; matrix.columns]);
-    for row in 0..matrix.rows {
-        matrix.prefetch_row(isa, row + 16);
-        zip(
-            isa,
-            [&mut low, &mut high, &mut mean],
-            [matrix.row(row)],
-            0.0,
-            #[inline(always)]
-            |[low, high, sum], [value]| [min(isa, value, low), max(isa, value, high), isa.f32().add(sum, value)],
-        );
-    }
-    mean.iter_mut().for_each(|sum| *sum /= matrix.rows as f32);
-    let step = Vec::from_iter(high.iter().zip(&low).map(|(high, low)| ((high - low) / 127.0).max(1e-12)));
-    Channels { low, inverse: step.iter().map(|step| step.recip()).collect(), step, mean }
 }
 
 /// `[rows, words]`: a word holds neighbouring channels.
 #[inline(always)]
-fn along_rows(_: impl Isa, channels: &Channels, matrix: Matrix, word: Word) -> Vec<u32> {
-    let depth = word.count(matrix.columns);
-    let mut words = vec![0; matrix.rows * depth];
-    for (row, words) in words.chunks_exact_mut(depth).enumerate() {
-        write_words(word, channels.quantize(matrix.row(row)).map(|level| level as i16), words);
-    }
-    words
+fn along_rows(levels: &[f32], word: Word, words: &mut Vec<u32>) {
+    words.resize(words.len().max(word.count(levels.len())), 0);
+    write_words(word, levels.iter().map(|level| level.to_bits() as i16), words);
 }
 
-/// `[words, channels]`: a word holds `places` neighbouring rows.
 #[inline(always)]
-fn down_columns(_: impl Isa, channels: &Channels, matrix: Matrix, places: usize) -> Vec<u32> {
-    let mut words = vec![0; matrix.rows.div_ceil(places) * matrix.columns];
-    for (words, rows) in words.chunks_exact_mut(matrix.columns).zip(pieces(matrix.rows, places)) {
-        for (row, shift) in rows.zip((0..32).step_by(32 / places)) {
-            for (word, level) in words.iter_mut().zip(channels.quantize(matrix.row(row))) {
-                *word |= (level & 0x7f) << shift;
+fn prepare_keys(isa: impl Isa, keys: &mut [f32], size: usize, levels: &mut Channels, word: Word, words: &mut Vec<u32>) {
+    levels.quantize(isa, keys, size);
+    along_rows(keys, word, words);
+}
+
+#[inline(always)]
+fn prepare_queries(
+    isa: impl Isa,
+    queries: &mut [f32],
+    keys: &Channels,
+    steps: &mut Vec<f32>,
+    word: Word,
+    words: &mut Vec<u32>,
+) {
+    quantize_queries(isa, queries, &keys.step, steps);
+    along_rows(queries, word, words);
+}
+
+/// `[words, channels]`: a word holds `N` neighbouring rows.
+#[inline(always)]
+fn prepare_values<I: Isa, const N: usize>(
+    isa: I,
+    values: &mut [f32],
+    size: usize,
+    levels: &mut Channels,
+    words: &mut Vec<u32>,
+) {
+    levels.quantize(isa, values, size);
+    let (ops, len) = (isa.i32(), values.len() / size);
+    words.resize(words.len().max(len.div_ceil(N) * size), 0);
+    let (values, words): (&[i32], &mut [i32]) = (bytemuck::cast_slice(values), bytemuck::cast_slice_mut(words));
+    for step in 0..len.div_ceil(N) {
+        for channel in (0..size).step_by(ops.len()) {
+            let mut word = ops.zero();
+            // Past the end any row will do, since its weight is zero.
+            for row in (N * step..N * step + N).rev().map(|row| row.min(len - 1)) {
+                word = if N == 4 { ops.shift_left::<8>(word) } else { ops.shift_left::<16>(word) };
+                word = ops.or(word, ops.and(ops.load(&values[row * size + channel..]), ops.splat(0x7f)));
             }
+            ops.store(word, &mut words[step * size + channel..]);
         }
     }
-    words
 }
 
 /// Turns `[channels, width]` sums of integers into a row for each query.
 ///
 /// Weights that rounded to nothing still count in `sums`, and their share goes to the mean value.
 #[inline(always)]
-fn restore(_: impl Isa, values: &Channels, products: &mut [f32], [sums, kept]: [[f32; WIDEST]; 2], mut out: MatrixMut) {
-    let (width, inverses) = (products.len() / out.columns(), sums.map(f32::recip));
-    for (channel, products) in products.chunks_exact_mut(width).enumerate() {
-        let (low, step, mean) = (values.low[channel], values.step[channel], values.mean[channel]);
-        for ((product, kept), inverse) in products.iter_mut().zip(&kept).zip(&inverses) {
-            *product = mean + (step * *product + (low - mean) * kept) * inverse;
-        }
-    }
-    for lane in 0..out.rows() {
-        for (place, products) in out.row(lane).iter_mut().zip(products.chunks_exact(width)) {
-            *place = products[lane];
-        }
-    }
-}
-
-/// Writes `rows` of the queries as a panel, and returns the step of each.
-#[inline(always)]
-fn quantize_queries(
+fn restore(
     isa: impl Isa,
-    queries: Matrix,
-    rows: Range<usize>,
-    key_steps: &[f32],
-    tile: Tile,
-    panel: &mut [u32],
-) -> [f32; WIDEST] {
-    let mut steps = [1.0; WIDEST];
-    let mut words = vec![0; tile.word.count(queries.columns)];
-    for (lane, row) in rows.enumerate() {
-        queries.prefetch_row(isa, row + tile.width);
-        let scaled = queries.row(row).iter().zip(key_steps).map(|(query, step)| query * step);
-        // The bits of positive floats are in the same order as they are, and integers vectorise.
-        let largest = scaled.clone().fold(0, |largest, value| largest.max(value.abs().to_bits()));
-        steps[lane] = (f32::from_bits(largest) / 127.0).max(1e-30);
-        let inverse = steps[lane].recip();
-        write_words(tile.word, scaled.map(|value| (value * inverse + ROUNDER).to_bits() as i16), &mut words);
-        set_column(panel, tile.width, lane, &words);
+    values: &Channels,
+    products: &mut [f32],
+    width: usize,
+    [sums, kept]: [[f32; WIDEST]; 2],
+    mut out: MatrixMut,
+) {
+    let (ops, inverses, size) = (isa.f32(), sums.map(f32::recip), out.columns());
+    for lane in (0..width).step_by(ops.len()) {
+        let (inverse, kept) = (ops.load(&inverses[lane..]), ops.load(&kept[lane..]));
+        for channel in 0..size {
+            let (low, step, mean) = (values.low[channel], values.step[channel], values.mean[channel]);
+            let place = &mut products[channel * width + lane..];
+            let sum = mul_add(isa, ops.load(place), ops.splat(step), ops.mul(ops.splat(low - mean), kept));
+            ops.store(mul_add(isa, sum, inverse, ops.splat(mean)), place);
+        }
     }
-    steps
+    out.write_transposed(products, width);
 }
 
 /// Turns `[keys, width]` scores into a panel of weights, of which each query's largest is 127.
@@ -174,7 +163,7 @@ fn weigh<I: Isa, const N: usize>(
     isa: I,
     scores: &[f32],
     width: usize,
-    scales: [f32; WIDEST],
+    [scales, largest]: [[f32; WIDEST]; 2],
     panel: &mut [u32],
 ) -> [[f32; WIDEST]; 2] {
     let (ops, integers) = (isa.f32(), isa.i32());
@@ -184,16 +173,8 @@ fn weigh<I: Isa, const N: usize>(
         let steps = (lane..panel.len()).step_by(width);
         // SAFETY: by the assert, a vector at `lane` lies within each row of the panel and its `N` rows of scores.
         let score = |at: usize, place: usize| unsafe { scores.as_ptr().add(N * (at - lane) + place * width + lane) };
-        let mut largest = [ops.splat(f32::NEG_INFINITY); N];
-        for at in steps.clone() {
-            for (place, largest) in largest.iter_mut().enumerate() {
-                // SAFETY: as above.
-                *largest = max(isa, *largest, unsafe { ops.load_ptr(score(at, place)) });
-            }
-        }
-        let largest = max(isa, max(isa, largest[0], largest[1]), max(isa, largest[N - 2], largest[N - 1]));
         let slope = ops.mul(ops.load(&scales[lane..]), ops.splat(LOG2_E));
-        let shift = ops.sub(ops.splat(FIXED_POINT + LARGEST_POWER), ops.mul(largest, slope));
+        let shift = ops.sub(ops.splat(FIXED_POINT + LARGEST_POWER), ops.mul(ops.load(&largest[lane..]), slope));
         let (mut sum, mut rounded_sum) = (ops.zero(), integers.zero());
         for at in steps {
             let (mut word, mut part) = (integers.zero(), ops.zero());

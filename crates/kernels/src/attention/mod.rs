@@ -3,15 +3,17 @@
 //! Scores exist for a few rows at a time. The backward pass works them out again.
 
 mod int8;
+mod levels;
 
 use std::ops::Range;
 
 use rten_simd::Isa;
 
 use crate::Dropout;
+use crate::int8::Weights;
 use crate::matrix::{Matrix, MatrixMut};
 use crate::product::{Packed, Precision};
-use crate::simd::dot;
+use crate::simd::{MOST_LANES, dot};
 use crate::softmax::exponentiate;
 use crate::threads::{self, BLOCK_ROWS, pieces};
 
@@ -38,19 +40,30 @@ struct Head<'a> {
 impl Attention {
     /// `qkv` is `[tokens, 3 * hidden]`, cut into segments of the given lengths. Gives `[tokens, hidden]`.
     pub fn forward(&self, qkv: Matrix, lengths: &[usize]) -> Vec<f32> {
-        self.each_head(qkv, lengths, |head, out| self.forward_head(head, out))
-    }
-
-    /// [`Self::forward`] with both products in int8, for a quantised model. It has no dropout.
-    pub fn forward_int8(&self, qkv: Matrix, lengths: &[usize]) -> Vec<f32> {
-        self.each_head(qkv, lengths, int8::attend)
-    }
-
-    fn each_head(&self, qkv: Matrix, lengths: &[usize], attend: impl Fn(&Head, MatrixMut) + Sync) -> Vec<f32> {
         let mut out = vec![0.0; qkv.rows * qkv.columns / 3];
         let tasks = self.split(qkv, lengths, [MatrixMut::new(&mut out, qkv.rows)]);
-        threads::map(tasks, |(head, [out])| attend(&head, out));
+        threads::map(tasks, |(head, [out])| self.forward_head(&head, out));
         out
+    }
+
+    /// [`Self::forward`] of `qkv.linear(x, bias)`, with all products in int8 and no dropout.
+    ///
+    /// Each head makes its own queries, keys and values, so they never leave the cache.
+    pub fn forward_int8(&self, x: Matrix, qkv: &Weights, bias: &[f32], lengths: &[usize]) -> Vec<f32> {
+        assert!(lengths.iter().sum::<usize>() == x.rows && qkv.outputs().is_multiple_of(3 * self.heads));
+        let (tokens, hidden) = (qkv.quantize(x), qkv.outputs() / 3);
+        let size = hidden / self.heads;
+        let padded = size.next_multiple_of(MOST_LANES);
+        let fill = |_, columns: Range<usize>, mut out: MatrixMut| {
+            let mut parts = [0, hidden, 2 * hidden]
+                .map(|at| qkv.columns(&tokens, bias, at + columns.start..at + columns.end, padded));
+            for rows in crate::rows::ranges(lengths).filter(|rows| !rows.is_empty()) {
+                let segment = parts.each_mut().map(|part| &mut part[rows.start * padded..rows.end * padded]);
+                int8::attend(segment, out.take_rows(rows.len()));
+            }
+        };
+        // SAFETY: the segments cover the rows, and a head writes each value of its own.
+        unsafe { threads::build_uncleared([x.rows, hidden], [x.rows.max(1), size], fill) }
     }
 
     /// The gradient of `qkv`.

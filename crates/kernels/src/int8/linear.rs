@@ -3,15 +3,13 @@
 use std::ops::Range;
 
 use rten_simd::Isa;
-use rten_simd::ops::{BitOps, NumOps};
 
 use super::{Quantized, write_words};
 use crate::matrix::{Matrix, MatrixMut};
 use crate::panels::{Panels, set_column};
-use crate::simd::{ROUNDER, extremes, mul_add, zip};
-use crate::threads::{BLOCK_ROWS, pieces};
-use crate::tile::{Left, Tile, Word, tiles};
-use crate::{gelu, threads};
+use crate::simd::{ROUNDER, ROWS_ABREAST, extremes};
+use crate::threads::{self, BLOCK_ROWS, on_this_thread, pieces};
+use crate::tile::{Finish, Left, Levels, Tile, Word, tiles};
 
 /// The most rows and the columns of one task: enough to reuse the weights, and few enough for the cache.
 const TASK: [usize; 2] = [3 * BLOCK_ROWS, 192];
@@ -33,6 +31,8 @@ impl std::fmt::Debug for Weights {
 }
 
 impl Weights {
+    // A browser optimises whole functions, and would take on all of a caller that held these loops.
+    #[inline(never)]
     pub fn new(weight: &Quantized) -> Self {
         let (tile, inputs) = (tiles().integer, weight.columns());
         let mut panels = Panels::zeros(tile.word.count(inputs), weight.scales.len(), tile.width);
@@ -57,69 +57,69 @@ impl Weights {
 
     /// `x · selfᵀ + bias` as `[tokens, outputs]`, with GELU if asked.
     pub fn linear(&self, x: Matrix, bias: &[f32], gelu: bool) -> Vec<f32> {
+        self.product(&self.quantize(x), bias, 0..self.outputs(), gelu)
+    }
+
+    pub(crate) fn quantize(&self, x: Matrix) -> Tokens {
         assert_eq!(x.columns, self.inputs);
         let depth = self.panels.depth();
-        let mut words = vec![0; x.rows * depth];
-        let blocks = pieces(x.rows, BLOCK_ROWS).zip(words.chunks_mut(BLOCK_ROWS * depth));
-        let levels = threads::map(blocks, |(rows, words)| {
-            vectorised!(quantize_tokens(x.slice_rows(rows), self.tile.word, words))
+        let (mut words, mut levels) = (vec![0; x.rows * depth], vec![Levels::default(); x.rows]);
+        let blocks = words.chunks_mut(BLOCK_ROWS * depth).zip(levels.chunks_mut(BLOCK_ROWS));
+        threads::map(pieces(x.rows, BLOCK_ROWS).zip(blocks), |(rows, (words, levels))| {
+            vectorised!(quantize_tokens(x.slice_rows(rows), self.tile.word, words, levels));
         });
-        let levels = levels.concat();
+        Tokens { words, levels }
+    }
 
+    /// Some columns of [`Self::linear`], on this thread, in rows that zeros pad to `width`.
+    pub(crate) fn columns(&self, tokens: &Tokens, bias: &[f32], columns: Range<usize>, width: usize) -> Vec<f32> {
+        let skipped = columns.start % self.tile.width;
+        let values = on_this_thread(|| self.product(tokens, bias, columns.start - skipped..columns.end, false));
+        if skipped == 0 && columns.len() == width {
+            return values;
+        }
+        let mut padded = vec![0.0; tokens.levels.len() * width];
+        for (padded, row) in padded.chunks_mut(width).zip(values.chunks(skipped + columns.len())) {
+            padded[..columns.len()].copy_from_slice(&row[skipped..]);
+        }
+        padded
+    }
+
+    /// `outputs` starts with a panel.
+    fn product(&self, tokens: &Tokens, bias: &[f32], outputs: Range<usize>, gelu: bool) -> Vec<f32> {
+        let (len, depth) = (tokens.levels.len(), self.panels.depth());
         // Tasks of one height, so that none reads the weights for only a few rows.
-        let height = x.rows.div_ceil(x.rows.div_ceil(TASK[0]).max(1)).next_multiple_of(self.tile.height).max(1);
-        let fill = |rows: Range<usize>, columns: Range<usize>, mut out: MatrixMut| {
-            let left = Left { words: &words[rows.start * depth..], row_stride: depth, word_stride: 1 };
-            self.tile.multiply(left, &self.panels, columns.clone(), out.reborrow(), false);
-            let outputs = [&self.scales, &self.sums, bias].map(|values| &values[columns.clone()]);
-            if gelu {
-                vectorised!(restore(&levels[rows], outputs, true, out));
-            } else {
-                vectorised!(restore(&levels[rows], outputs, false, out));
-            }
+        let height = len.div_ceil(len.div_ceil(TASK[0]).max(1)).next_multiple_of(self.tile.height).max(1);
+        let fill = |rows: Range<usize>, columns: Range<usize>, out: MatrixMut| {
+            let columns = outputs.start + columns.start..outputs.start + columns.end;
+            let left = Left { words: &tokens.words[rows.start * depth..], row_stride: depth, word_stride: 1 };
+            let finish =
+                Finish::Restore { rows: &tokens.levels[rows], columns: [&self.scales, &self.sums, bias], gelu };
+            self.tile.multiply_then(left, &self.panels, columns, out, finish);
         };
-        // SAFETY: the product writes each value before it is read.
-        unsafe { threads::build_uncleared([x.rows, self.outputs()], [height, TASK[1]], fill) }
+        // SAFETY: the product writes each value.
+        unsafe { threads::build_uncleared([len, outputs.len()], [height, TASK[1]], fill) }
     }
 }
 
-/// What a token's integers stand for: `low + step * q`.
-#[derive(Clone, Copy)]
-struct Levels {
-    low: f32,
-    step: f32,
+/// The left operand of a product with [`Weights`].
+pub(crate) struct Tokens {
+    words: Vec<u32>,
+    levels: Vec<Levels>,
 }
 
 #[inline(always)]
-fn quantize_tokens<I: Isa>(isa: I, x: Matrix, word: Word, words: &mut [u32]) -> Vec<Levels> {
-    let mut levels = Vec::with_capacity(x.rows);
-    for (row, words) in words.chunks_exact_mut(word.count(x.columns)).enumerate() {
-        let values = x.row(row);
-        let (low, high) = extremes(isa, values);
-        let step = ((high - low) / 127.0).max(f32::MIN_POSITIVE);
-        let inverse = 1.0 / step;
-        write_words(word, values.iter().map(|value| ((value - low) * inverse + ROUNDER).to_bits() as i16), words);
-        levels.push(Levels { low, step });
-    }
-    levels
-}
-
-/// Turns sums of integers into values. `outputs` has the scale, the sum and the bias of each column.
-#[inline(always)]
-fn restore<I: Isa>(isa: I, levels: &[Levels], outputs: [&[f32]; 3], gelu: bool, mut out: MatrixMut) {
-    let ops = isa.f32();
-    for (row, levels) in levels.iter().enumerate() {
-        let (low, step) = (ops.splat(levels.low), ops.splat(levels.step));
-        zip(
-            isa,
-            [out.row(row)],
-            outputs,
-            0.0,
-            #[inline(always)]
-            |[product], [scale, sum, bias]| {
-                let value = mul_add(isa, product, ops.mul(step, scale), mul_add(isa, low, sum, bias));
-                [if gelu { gelu::rough(isa, value) } else { value }]
-            },
-        );
+fn quantize_tokens<I: Isa>(isa: I, x: Matrix, word: Word, words: &mut [u32], levels: &mut [Levels]) {
+    let depth = word.count(x.columns);
+    for rows in pieces(x.rows, ROWS_ABREAST) {
+        for row in rows.clone() {
+            let (low, high) = extremes(isa, x.row(row));
+            levels[row] = Levels { low, step: ((high - low) * (1.0 / 127.0)).max(f32::MIN_POSITIVE) };
+        }
+        for row in rows {
+            let (low, inverse) = (levels[row].low, levels[row].step.recip());
+            let values = x.row(row).iter().map(|value| ((value - low) * inverse + ROUNDER).to_bits() as i16);
+            write_words(word, values, &mut words[row * depth..][..depth]);
+        }
     }
 }

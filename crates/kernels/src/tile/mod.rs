@@ -7,6 +7,7 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod finish;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
@@ -22,7 +23,10 @@ use crate::matrix::MatrixMut;
 use crate::panels::Panels;
 use crate::simd::{self, Level};
 use crate::threads::pieces;
+pub(crate) use finish::{Finish, Levels};
 
+/// The most columns in a panel.
+pub(crate) const WIDEST: usize = 32;
 /// Words of the shared dimension in one pass, so that a panel's share stays in the cache.
 const PASS_WORDS: usize = 512;
 
@@ -89,7 +93,7 @@ pub(crate) struct Left<'a> {
 }
 
 /// One panel's share of a product.
-struct Job {
+struct Job<'a> {
     left: *const i32,
     row_stride: usize,
     word_stride: usize,
@@ -100,11 +104,31 @@ struct Job {
     rows: usize,
     columns: usize,
     add: bool,
+    /// Where the panel starts in the right operand.
+    first_column: usize,
+    finish: Finish<'a>,
 }
 
 impl Tile {
     /// `out = left · right[:, columns]`, or `+=` if `add`. The columns start with a panel.
-    pub fn multiply(&self, left: Left, right: &Panels, columns: Range<usize>, mut out: MatrixMut, add: bool) {
+    pub fn multiply(&self, left: Left, right: &Panels, columns: Range<usize>, out: MatrixMut, add: bool) {
+        self.each_panel(left, right, columns, out, add, Finish::Nothing);
+    }
+
+    /// [`Self::multiply`] for an integer tile.
+    pub fn multiply_then(&self, left: Left, right: &Panels, columns: Range<usize>, out: MatrixMut, finish: Finish) {
+        self.each_panel(left, right, columns, out, false, finish);
+    }
+
+    fn each_panel(
+        &self,
+        left: Left,
+        right: &Panels,
+        columns: Range<usize>,
+        mut out: MatrixMut,
+        add: bool,
+        finish: Finish,
+    ) {
         let (rows, depth) = (out.rows(), right.depth());
         if rows == 0 {
             return;
@@ -113,19 +137,22 @@ impl Tile {
         assert!((rows - 1) * left.row_stride + (depth - 1) * left.word_stride < left.words.len());
         assert!(right.width() == self.width && columns.len() == out.columns());
         let (out_start, out_stride) = out.raw();
-        for pass in pieces(depth, depth.div_ceil(depth.div_ceil(PASS_WORDS))) {
-            let panels = right.iter().skip(columns.start / self.width);
-            for (panel, columns) in panels.zip(pieces(columns.len(), self.width)) {
+        let whole = depth <= PASS_WORDS || !matches!(finish, Finish::Nothing);
+        for pass in pieces(depth, if whole { depth } else { depth.div_ceil(depth.div_ceil(PASS_WORDS)) }) {
+            for part in pieces(columns.len(), self.width) {
+                let first_column = columns.start + part.start;
                 let job = Job {
                     left: left.words[pass.start * left.word_stride..].as_ptr().cast(),
                     row_stride: left.row_stride,
                     word_stride: left.word_stride,
-                    panel: panel[pass.start * self.width..].as_ptr().cast(),
+                    panel: right.starting_at(first_column)[pass.start * self.width..].as_ptr().cast(),
                     depth: pass.len(),
-                    out: out_start.wrapping_add(columns.start),
+                    out: out_start.wrapping_add(part.start),
                     out_stride,
                     rows,
-                    columns: columns.len(),
+                    columns: part.len(),
+                    first_column,
+                    finish,
                     add: add || pass.start > 0,
                 };
                 // SAFETY: `tiles` gave a tile that this CPU runs, and the asserts keep the job in bounds.
@@ -168,6 +195,8 @@ unsafe fn run<I: Isa, const ROWS: usize, const VECTORS: usize, const INTEGER: bo
     // The next panel follows this one. Each strip of rows fetches its share, a little at each step.
     let ahead_step = (VECTORS * lanes).div_ceil(job.rows.div_ceil(ROWS));
     let mut ahead = job.panel.wrapping_add(job.depth * VECTORS * lanes);
+    let finish = if INTEGER { job.finish } else { Finish::Nothing };
+    let mut state = finish.open::<I, VECTORS>(isa, job.first_column);
     for first in (0..job.rows).step_by(ROWS) {
         let height = ROWS.min(job.rows - first);
         let mut sums = [[words.zero(); VECTORS]; ROWS];
@@ -202,6 +231,7 @@ unsafe fn run<I: Isa, const ROWS: usize, const VECTORS: usize, const INTEGER: bo
                     values[row][vector] = if INTEGER { words.to_float(bits) } else { bits.reinterpret_cast() };
                 }
             }
+            finish.apply(isa, &mut state, first, &mut values);
             let out = job.out.add(first * job.out_stride);
             if height == ROWS && job.columns == VECTORS * lanes {
                 for row in 0..ROWS {
@@ -218,6 +248,7 @@ unsafe fn run<I: Isa, const ROWS: usize, const VECTORS: usize, const INTEGER: bo
             }
         }
     }
+    finish.close(isa, state);
 }
 
 #[inline(always)]

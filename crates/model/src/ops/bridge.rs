@@ -1,5 +1,7 @@
 //! Lets a function over slices act as an operation of burn's CPU backend, gradients included.
 
+use std::ops::Range;
+
 use burn::backend::flex::FlexTensor;
 use burn::backend::{DispatchDevice, DispatchTensor, Flex, TensorMetadata};
 use burn::tensor::{Device, Shape, Tensor, TensorData};
@@ -22,8 +24,7 @@ impl Host {
     }
 
     fn contiguous(tensor: FlexTensor) -> Self {
-        let whole = tensor.as_slice::<f32>().is_some_and(|values| values.len() == tensor.storage::<f32>().len());
-        Self(if whole { tensor } else { FlexTensor::from_data(tensor.into_data()) })
+        Self(if tensor.as_slice::<f32>().is_some() { tensor } else { FlexTensor::from_data(tensor.into_data()) })
     }
 
     pub(super) fn from_rows(values: Vec<f32>, columns: usize) -> Self {
@@ -36,17 +37,28 @@ impl Host {
     }
 
     pub fn values(&self) -> &[f32] {
-        self.0.storage()
+        self.0.as_slice().expect("values in order")
     }
 
     /// Copies the values first if another tensor shares them.
     pub fn values_mut(&mut self) -> &mut [f32] {
-        self.0.storage_mut()
+        let (start, end) = self.0.layout().contiguous_offsets().expect("values in order");
+        &mut self.0.storage_mut()[start..end]
+    }
+
+    pub(super) fn rows(&self, rows: &Range<usize>) -> Self {
+        Self(self.0.narrow(0, rows.start, rows.len()))
     }
 
     pub(super) fn matrix(&self) -> Matrix<'_> {
         let shape: Shape = self.0.shape();
         Matrix::new(self.values(), shape[shape.num_dims() - 1])
+    }
+}
+
+impl AsRef<[f32]> for Host {
+    fn as_ref(&self) -> &[f32] {
+        self.values()
     }
 }
 

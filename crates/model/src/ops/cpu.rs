@@ -11,7 +11,8 @@ use super::bridge::{Host, apply};
 use super::carry;
 
 pub fn linear(x: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, gelu: bool, precision: Precision) -> Tensor<2> {
-    apply([x.into_dispatch(), weight.into_dispatch(), bias.into_dispatch()], |[x, weight, bias], _| {
+    apply([x.into_dispatch(), weight.into_dispatch(), bias.into_dispatch()], |[x, weight, bias], tracked| {
+        let input = tracked.then(|| linear::Input::new(x.matrix(), precision));
         let (out, mut slopes) = if gelu {
             let [out, slopes] = linear::forward_gelu(x.matrix(), weight.matrix(), bias.values(), precision);
             (out, Some(slopes))
@@ -20,8 +21,8 @@ pub fn linear(x: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, gelu: bool, prec
         };
         (Host::from_rows(out, bias.values().len()), move |gradient: Matrix| {
             let (mut sum, slopes) = (carry::sum_for(&weight), slopes.as_deref_mut());
-            let [x, bias] =
-                linear::backward(x.matrix(), weight.matrix(), slopes, gradient, precision, sum.values_mut());
+            let input = input.expect("only what is tracked has a backward pass");
+            let [x, bias] = linear::backward(input, weight.matrix(), slopes, gradient, sum.values_mut());
             [x.into(), sum, bias.into()]
         })
     })
@@ -41,10 +42,23 @@ pub fn attention(qkv: Tensor<2>, lengths: &[usize], settings: Attention) -> Tens
     })
 }
 
-/// [`super::attention`] in int8. It runs only on the CPU, and has no dropout or gradient.
-pub fn attention_int8(qkv: Tensor<2>, lengths: &[usize], settings: Attention) -> Tensor<2> {
-    let qkv = Host::new(qkv);
-    Host::from_rows(settings.forward_int8(qkv.matrix(), lengths), qkv.matrix().columns / 3).into_tensor()
+/// [`super::attention`] of [`linear_int8`], all in int8. It runs only on the CPU, and has no dropout or gradient.
+pub fn attention_int8(
+    x: Tensor<2>,
+    qkv: &int8::Weights,
+    bias: Tensor<1>,
+    lengths: &[usize],
+    settings: Attention,
+) -> Tensor<2> {
+    let out = settings.forward_int8(Host::new(x).matrix(), qkv, Host::new(bias).values(), lengths);
+    Host::from_rows(out, qkv.outputs() / 3).into_tensor()
+}
+
+/// `work(inputs)`, where each row stands alone and keeps its width, a few rows at a time. It has no gradient.
+pub fn in_blocks_of_rows(inputs: [Tensor<2>; 2], work: impl Fn([Tensor<2>; 2]) -> Tensor<2> + Sync) -> Tensor<2> {
+    let (shape, inputs) = (inputs[0].dims(), inputs.map(Host::new));
+    let block = |rows: Range<usize>| Host::new(work(inputs.each_ref().map(|input| input.rows(&rows).into_tensor())));
+    Host::from_rows(rows::in_blocks(shape, block), shape[1]).into_tensor()
 }
 
 pub fn add_norm(x: Tensor<2>, residual: Tensor<2>, weight: Tensor<1>, bias: Tensor<1>, epsilon: f32) -> Tensor<2> {
@@ -87,6 +101,13 @@ pub fn lookup(table: Tensor<2>, ids: &[u32]) -> Tensor<2> {
             [sum]
         })
     })
+}
+
+/// [`super::add_row`] in place. It has no gradient.
+pub fn add_row(x: Tensor<2>, row: Tensor<2>) -> Tensor<2> {
+    let mut x = Host::new(x);
+    rows::add_to_each(x.values_mut(), Host::new(row).values());
+    x.into_tensor()
 }
 
 pub fn dropout(x: Tensor<2>, dropout: Dropout) -> Tensor<2> {

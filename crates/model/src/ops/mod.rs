@@ -18,7 +18,7 @@ use imrad_kernels::attention::Attention;
 use imrad_kernels::{Dropout, Precision};
 
 pub use bridge::{Host, is_cpu};
-pub use cpu::{attention_int8, linear_int8};
+pub use cpu::{attention_int8, in_blocks_of_rows, linear_int8};
 
 /// Which body of an operation runs.
 enum Body {
@@ -86,6 +86,11 @@ pub fn bi_gru(inputs: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, lengths: &[
 /// The rows of `table` that `ids` name.
 pub fn lookup(table: Tensor<2>, ids: &[u32]) -> Tensor<2> {
     if is_cpu(&table.device()) { cpu::lookup(table, ids) } else { plain::lookup(table, ids) }
+}
+
+/// `x` with one row added to each of its own.
+pub fn add_row(x: Tensor<2>, row: Tensor<2>) -> Tensor<2> {
+    if is_cpu(&x.device()) && !x.is_autodiff() && !row.is_autodiff() { cpu::add_row(x, row) } else { x + row }
 }
 
 pub fn dropout(x: Tensor<2>, dropout: Dropout) -> Tensor<2> {

@@ -1,6 +1,5 @@
 //! Keeps the labels in step with the text, on the best engine that works.
 
-mod download;
 mod probe;
 mod settings;
 mod worker;

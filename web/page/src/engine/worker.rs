@@ -2,12 +2,11 @@
 
 use futures::StreamExt;
 use futures::channel::mpsc;
-use imrad_protocol::{Reply, Request};
+use imrad_protocol::{Progress, Reply, Request};
 use wasm_bindgen::prelude::*;
 use web_sys::{ErrorEvent, MessageEvent, Worker};
 
-use super::download;
-use crate::state::{EngineKind, Labelled, Progress};
+use crate::state::{EngineKind, Labelled};
 
 #[wasm_bindgen]
 extern "C" {
@@ -34,15 +33,17 @@ impl Engine {
         worker.set_onerror(Some(listener.as_ref().unchecked_ref()));
 
         let mut engine = Self { worker, replies, _listener: listener, labels: Vec::new() };
-        let forward = |part, progress| {
-            report(progress);
-            engine.send(&Request::Part(part));
-        };
-        download::fetch(model, forward).await?;
-        engine.send(&Request::Load);
-        let Reply::Loaded { labels } = engine.receive().await? else { return Err(OUT_OF_TURN.into()) };
-        engine.labels = labels;
-        Ok(engine)
+        engine.send(&Request::Load(model.into()));
+        loop {
+            match engine.receive().await? {
+                Reply::Progress(progress) => report(progress),
+                Reply::Loaded { labels } => {
+                    engine.labels = labels;
+                    return Ok(engine);
+                }
+                _ => return Err(OUT_OF_TURN.into()),
+            }
+        }
     }
 
     pub async fn label(&mut self, text: String) -> Result<Labelled, String> {
@@ -55,11 +56,7 @@ impl Engine {
 
     fn send(&self, request: &Request) {
         let message = serde_wasm_bindgen::to_value(request).expect("plain data");
-        let moved = js_sys::Array::new();
-        if let Request::Part(bytes) = request {
-            moved.push(&bytes.buffer());
-        }
-        self.worker.post_message_with_transfer(&message, &moved).expect("plain data can be posted");
+        self.worker.post_message(&message).expect("plain data can be posted");
     }
 
     async fn receive(&mut self) -> Result<Reply, String> {

@@ -1,8 +1,9 @@
 //! Which engine runs, and how far the model has come.
 
+use imrad_protocol::Progress;
 use leptos::prelude::*;
 
-use crate::state::{EngineKind, Progress, State, Status};
+use crate::state::{EngineKind, State, Status};
 
 #[component]
 pub fn EngineBadge(state: State) -> impl IntoView {
