@@ -15,7 +15,7 @@ use serde_json::json;
 
 use crate::cluster::Cluster;
 use crate::optimizer::{AdamW, Gradient, freeze};
-use crate::recipe::Recipe;
+use crate::recipe::{Keep, Recipe};
 use crate::run::{self, Outcome, Run};
 use crate::tasks::Task;
 use crate::{plan, progress, report};
@@ -37,9 +37,13 @@ pub fn fit<T: Task>(task: &T, recipe: &Recipe, place: Place) -> Result<Outcome> 
     let (model, mut optimizer, position) = match saved {
         Some((mut tensors, position)) => {
             let optimizer = AdamW::take(&mut tensors, device)?;
-            (task.load(&Loader::new(tensors, &tracked))?, optimizer, position)
+            let loader = Loader::new(tensors, &tracked);
+            (task.model(&loader, &loader)?, optimizer, position)
         }
-        None => (task.start(&tracked)?, AdamW::default(), run::Position::start(task.fingerprint())),
+        None => {
+            let model = task.base().start(&tracked, |encoder, head| task.model(encoder, head))?;
+            (model, AdamW::default(), run::Position::start(task.fingerprint()))
+        }
     };
     let mut model = freeze(model, &|name| plan::is_frozen(recipe, name));
     let mut run = cluster.is_leader().then(|| Run::open(folder, recipe, &position)).transpose()?;
@@ -66,7 +70,7 @@ pub fn fit<T: Task>(task: &T, recipe: &Recipe, place: Place) -> Result<Outcome> 
         ensure!(loss.is_finite() && norm.is_finite(), diverged());
         let schedule = plan::schedule(step, steps, recipe.warmup);
         model = optimizer.step(model, gradient, &|name, rank| Step {
-            rate: (schedule * plan::peak_rate(recipe, task.layers(), name)) as f32,
+            rate: (schedule * plan::peak_rate(recipe, task.base().layers(), name)) as f32,
             // Biases and layer norms do not decay.
             decay: if rank > 1 { recipe.weight_decay as f32 } else { 0.0 },
             betas: [0.9, 0.999],
@@ -139,7 +143,7 @@ fn gradient<T: Task>(
     (gradient, loss[0])
 }
 
-/// Scores the model on dev, and saves it if it is the best so far or there is no dev set.
+/// Scores the model on dev, and saves it unless the recipe keeps an earlier and better one.
 fn keep_if_best<T: Task>(task: &T, model: &T::Model, run: &mut Run, outcome: &mut Outcome, steps: usize) -> Result<()> {
     let (step, evaluation) = (outcome.steps, task.evaluate(&model.valid()));
     if let Some(dev) = evaluation {
@@ -147,10 +151,11 @@ fn keep_if_best<T: Task>(task: &T, model: &T::Model, run: &mut Run, outcome: &mu
         eprintln!("step {step} of {steps}: dev {} {:.2}, loss {:.3}", T::SCORE, dev.score, dev.loss);
     }
     let score = evaluation.map(|dev| dev.score);
-    if score.is_some() && score <= outcome.best_score {
+    if score.is_some() && score <= outcome.best_score && task.base().recipe.keep == Keep::Best {
         outcome.worse_in_a_row += 1;
         return Ok(());
     }
     (outcome.best_step, outcome.best_score, outcome.worse_in_a_row) = (step, score, 0);
-    run.save_model(|out| task.write_checkpoint(Snapshot::of(model).tensors(), evaluation, out))
+    let temperature = evaluation.map_or(1.0, |dev| dev.temperature);
+    run.save_model(|out| task.base().write_checkpoint(Snapshot::of(model).tensors(), temperature, out))
 }

@@ -4,6 +4,7 @@ pub mod assess;
 mod cluster;
 pub mod data;
 pub mod encoder;
+pub mod ensemble;
 pub mod files;
 mod fit;
 mod optimizer;
@@ -40,5 +41,6 @@ pub fn train(recipe: Recipe, resume: bool, place: Place) -> Result<Outcome> {
     }
     match recipe.task {
         TaskName::Roles => fit::fit(&tasks::roles::Roles::prepare(&recipe)?, &recipe, place),
+        TaskName::Entities => fit::fit(&tasks::entities::Entities::prepare(&recipe)?, &recipe, place),
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use imrad_model::roles::HeadConfig;
+use imrad_model::checkpoint::HeadConfig;
 use serde::{Deserialize, Serialize};
 
 use crate::data::Source;
@@ -13,6 +13,7 @@ use crate::files;
 #[serde(rename_all = "lowercase")]
 pub enum TaskName {
     Roles,
+    Entities,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
@@ -29,6 +30,14 @@ pub enum Head {
     Sep,
 }
 
+/// Which of the models that were scored on dev a run ends with.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Keep {
+    Best,
+    Last,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Recipe {
@@ -37,6 +46,8 @@ pub struct Recipe {
     pub encoder: String,
     /// Keep only this many of the encoder's layers, from the bottom.
     pub layers: Option<usize>,
+    /// Draw this many layers, from the top, afresh.
+    pub fresh_layers: usize,
     #[serde(deserialize_with = "Source::one_or_more")]
     pub train: Vec<Source>,
     #[serde(deserialize_with = "Source::one_or_more")]
@@ -50,6 +61,9 @@ pub struct Recipe {
     pub head: Head,
     pub gru_units: usize,
     pub label_heads: usize,
+    pub span_units: usize,
+    /// The most words in an entity. By default, enough for 99 in 100 of those in the training data.
+    pub longest_span: Option<usize>,
 
     pub epochs: usize,
     /// Examples in one step.
@@ -78,6 +92,7 @@ pub struct Recipe {
     pub evaluate_every: Option<usize>,
     /// Stop after this many scores on dev with no new best.
     pub patience: Option<usize>,
+    pub keep: Keep,
     /// Seconds between saves of the state that `--resume` needs.
     pub save_seconds: u64,
 }
@@ -88,6 +103,7 @@ impl Default for Recipe {
             task: TaskName::Roles,
             encoder: "sentence-transformers/all-MiniLM-L6-v2".into(),
             layers: None,
+            fresh_layers: 0,
             train: Vec::new(),
             dev: Vec::new(),
             test: Vec::new(),
@@ -95,6 +111,8 @@ impl Default for Recipe {
             head: Head::Sequential,
             gru_units: 128,
             label_heads: 4,
+            span_units: 256,
+            longest_span: None,
             epochs: 3,
             batch: 8,
             batch_tokens: None,
@@ -111,18 +129,32 @@ impl Default for Recipe {
             clip: 1.0,
             evaluate_every: None,
             patience: None,
+            keep: Keep::Best,
             save_seconds: 120,
         }
     }
 }
 
 impl Recipe {
-    /// Reads a TOML file. Its paths are relative to its own folder.
-    pub fn read(path: &Path) -> Result<Self> {
+    /// The defaults of a task. Sets of entities are small, and need more steps from each example.
+    pub fn of(task: TaskName) -> Self {
+        match task {
+            TaskName::Roles => Self::default(),
+            TaskName::Entities => Self { task, epochs: 10, batch: 2, ..Self::default() },
+        }
+    }
+
+    /// Reads a TOML file, with the defaults of `task` if that is given. Its paths are relative to its own folder.
+    pub fn read(path: &Path, task: Option<TaskName>) -> Result<Self> {
         let file = files::read(path)?;
         let parse = || {
-            toml::from_slice::<toml::Table>(&file)?.keys().try_for_each(|key| ensure_known(key))?;
-            anyhow::Ok(toml::from_slice::<Self>(&file)?)
+            let given = toml::from_slice::<toml::Table>(&file)?;
+            given.keys().try_for_each(|key| ensure_known(key))?;
+            // Only the file itself gives errors that show their line.
+            let task = task.unwrap_or(toml::from_slice::<Self>(&file)?.task);
+            let mut settings = toml::Table::try_from(Self::of(task))?;
+            settings.extend(given);
+            anyhow::Ok(Self { task, ..settings.try_into()? })
         };
         let mut recipe = parse().with_context(|| format!("in {}", path.display()))?;
         let folder = path.parent().unwrap_or(Path::new(""));
@@ -146,6 +178,7 @@ impl Recipe {
     pub(crate) fn check(&self) -> Result<()> {
         ensure!(!self.train.is_empty(), "there is nothing to train on: give --train FILE, or `train` in the recipe");
         ensure!(self.patience.is_none() || !self.dev.is_empty(), "`patience` needs a dev set");
+        ensure!(self.patience.is_none() || self.keep == Keep::Best, "`patience` needs `keep` to be \"best\"");
         let values = toml::Table::try_from(self)?;
         let check = |keys: &[&str], allowed: fn(f64) -> bool, rule: &str| {
             keys.iter().filter_map(|key| values.get_key_value(*key)).try_for_each(|(key, value)| {
@@ -157,6 +190,7 @@ impl Recipe {
         let counts =
             ["layers", "limit", "epochs", "batch", "batch_tokens", "pass_tokens", "evaluate_every", "patience"];
         check(&counts, |count| count >= 1.0, "at least 1")?;
+        check(&["span_units", "longest_span"], |count| (1.0..=4096.0).contains(&count), "from 1 to 4096")?;
         check(&["dropout", "warmup"], |share| (0.0..1.0).contains(&(share as f32)), "at least 0 and below 1")?;
         check(&["encoder_rate", "head_rate", "weight_decay"], |value| value >= 0.0, "at least 0")?;
         check(&["layer_decay"], |share| share > 0.0 && share <= 1.0, "above 0 and at most 1")?;

@@ -86,7 +86,7 @@ pub(crate) fn check(folder: &Path, recipe: &Recipe, resume: bool) -> Result<()> 
         return Ok(());
     }
     ensure!(resume, "{name} already holds a run; add --resume to go on with it, or choose another --out");
-    let [old, new] = [&Recipe::read(&folder.join(RECIPE))?, recipe].map(toml::Table::try_from);
+    let [old, new] = [&Recipe::read(&folder.join(RECIPE), None)?, recipe].map(toml::Table::try_from);
     let (old, new) = (old?, new?);
     let changed = |key: &&String| old.get(*key) != new.get(*key) && !MAY_CHANGE.contains(&key.as_str());
     if let Some(key) = old.keys().chain(new.keys()).find(changed) {

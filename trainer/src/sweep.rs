@@ -85,7 +85,9 @@ pub fn sweep(
     }
     let summary = Summary { scored_on: if recipe.test.is_empty() { "dev" } else { "test" }, seeds: seeds.into(), rows };
     files::write(&place.folder.join("summary.json"), &format!("{:#}\n", serde_json::json!(summary)))?;
-    files::write(&place.folder.join(run::REPORT), &report::of_sweep(place.folder, &summary))?;
+    for (name, text) in report::of_sweep(place.folder, &summary)? {
+        files::write(&place.folder.join(name), &text)?;
+    }
     Ok(Some(summary))
 }
 

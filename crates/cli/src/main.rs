@@ -8,6 +8,7 @@ mod models;
 mod ordered;
 mod quantize;
 mod sweep;
+mod teach;
 mod train;
 
 use std::io::ErrorKind;
@@ -22,6 +23,7 @@ enum Verb {
     Label(label::Options),
     Train(train::Options),
     Sweep(sweep::Options),
+    Teach(teach::Options),
     Check(check::Options),
     Eval(eval::Options),
     Quantize(quantize::Options),
@@ -33,6 +35,7 @@ fn main() -> ExitCode {
         Verb::Label(options) => options.run(),
         Verb::Train(options) => options.run(),
         Verb::Sweep(options) => options.run(),
+        Verb::Teach(options) => options.run(),
         Verb::Check(options) => options.run(),
         Verb::Eval(options) => options.run(),
         Verb::Quantize(options) => options.run(),

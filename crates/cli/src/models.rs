@@ -1,9 +1,10 @@
 //! Finds the model that a verb is to use.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use imrad_model::{Device, Labeller};
+use imrad_model::checkpoint::Opened;
+use imrad_model::{Device, EntityFinder, Labeller};
 use imrad_trainer::{files, run};
 
 static ROLES: &[u8] = include_bytes!("../../../models/roles.safetensors");
@@ -13,6 +14,19 @@ pub fn labeller(path: Option<&Path>, device: &Device) -> Result<Labeller> {
     let Some(path) = path else { return Ok(Labeller::load(ROLES, device)?) };
     let path = run::model_path(path)?;
     Labeller::load(files::open(&path)?, device).with_context(|| format!("cannot load {}", path.display()))
+}
+
+/// The checkpoint in a file or a run.
+pub fn open(path: &Path) -> Result<Opened> {
+    let path = run::model_path(path)?;
+    Opened::read(files::open(&path)?).with_context(|| format!("cannot load {}", path.display()))
+}
+
+pub fn finders(paths: &[PathBuf], device: &Device) -> Result<Vec<EntityFinder>> {
+    let load = |path: &PathBuf| {
+        EntityFinder::new(open(path)?, device).with_context(|| format!("cannot load {}", path.display()))
+    };
+    paths.iter().map(load).collect()
 }
 
 /// Refuses an output that would replace an input.

@@ -19,13 +19,13 @@ pub struct Options {
     /// An ELECTRA or BERT model: a folder, or a name on the Hugging Face hub
     #[arg(long, value_name = "DIR|HUB_ID")]
     encoder: Option<String>,
-    /// Labelled sentences to train on; may be repeated
+    /// Labelled data to train on; may be repeated
     #[arg(long, value_name = "F")]
     train: Vec<PathBuf>,
-    /// Labelled sentences that choose and calibrate the model; may be repeated
+    /// Labelled data that chooses and calibrates the model; may be repeated
     #[arg(long, value_name = "F")]
     dev: Vec<PathBuf>,
-    /// Labelled sentences that are scored once, at the end; may be repeated
+    /// Labelled data that is scored once, at the end; may be repeated
     #[arg(long, value_name = "F")]
     test: Vec<PathBuf>,
     /// Passes over the training data
@@ -57,12 +57,14 @@ impl Options {
     /// The recipe file, or the run's own, with the flags on top.
     pub fn recipe(&self) -> Result<Recipe> {
         let stored = (self.resume && run::is_run(&self.out)).then(|| self.out.join(run::RECIPE));
-        let base = self.recipe.clone().or(stored).map_or_else(|| Ok(Recipe::default()), |path| Recipe::read(&path))?;
+        let base = match self.recipe.clone().or(stored) {
+            Some(path) => Recipe::read(&path, self.task)?,
+            None => self.task.map_or_else(Recipe::default, Recipe::of),
+        };
         let either = |flags: &[PathBuf], recipe| {
             if flags.is_empty() { recipe } else { flags.iter().cloned().map(Source::File).collect() }
         };
         let recipe = Recipe {
-            task: self.task.unwrap_or(base.task),
             encoder: self.encoder.clone().unwrap_or(base.encoder),
             train: either(&self.train, base.train),
             dev: either(&self.dev, base.dev),

@@ -21,6 +21,7 @@ mod panels;
 mod product;
 pub mod rows;
 mod softmax;
+pub mod spans;
 mod threads;
 mod tile;
 mod warm_up;

@@ -2,12 +2,14 @@
 
 use std::io::{self, Read, Write};
 
+use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::encoder::EncoderConfig;
+use crate::entities::SpanConfig;
 use crate::file::{Metadata, Reader, Source, field, seal, unseal};
-use crate::roles::HeadConfig;
+use crate::ops::Host;
 use crate::tensors::Tensors;
 use crate::{Error, Tokenizer};
 
@@ -20,9 +22,31 @@ pub struct Config {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum HeadConfig {
+    /// The paper's: a sentence mask in the last layer, max pooling, BiGRU, label attention, BiGRU.
+    Sequential { units: usize, heads: usize },
+    /// The paper's baseline: one linear layer on each `[SEP]`.
+    Sep,
+    /// A type, or none, for each short span of words.
+    Spans(SpanConfig),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Calibration {
     /// Divides the logits.
     pub temperature: f32,
+}
+
+impl Calibration {
+    /// The values of logits that are on the CPU.
+    pub(crate) fn apply(self, logits: Tensor<2>) -> Result<Vec<f32>, Error> {
+        let logits = Vec::from_iter(Host::new(logits).values().iter().map(|logit| logit / self.temperature));
+        if !logits.iter().all(|logit| logit.is_finite()) {
+            return Err(Error::Device("the model's output is not a number".into()));
+        }
+        Ok(logits)
+    }
 }
 
 /// All of a model but its weights.
@@ -78,6 +102,11 @@ pub struct Opened {
 impl Opened {
     pub fn read(file: impl Read) -> Result<Self, Error> {
         pollster::block_on(Self::receive(file))
+    }
+
+    /// Whether this is for an [`EntityFinder`](crate::EntityFinder), and not for a [`Labeller`](crate::Labeller).
+    pub fn finds_entities(&self) -> bool {
+        matches!(self.description.config.head, HeadConfig::Spans(_))
     }
 
     /// [`Self::read`] for a download. The tokenizer is built while the weights are still on their way.

@@ -4,12 +4,13 @@ use std::io::Read;
 
 use burn::tensor::{Device, Tensor};
 use imrad_records::{LONGEST_ABSTRACT, Labelling, Sentence, Source};
-use imrad_text::{Role, Roles, language};
+use imrad_text::{Role, Roles, code_points, language};
 
 use crate::checkpoint::{Description, Opened};
+use crate::document::Document;
 use crate::encoder::Pass;
 use crate::loader::Loader;
-use crate::roles::{Document, RoleModel};
+use crate::roles::RoleModel;
 use crate::{Error, Tokenizer, ops};
 
 /// A loaded checkpoint. Threads can share one.
@@ -75,19 +76,11 @@ impl Labeller {
         }
         let window = self.description.config.encoder.max_position_embeddings;
         let document = Document::new(sentences.iter().copied(), &self.tokenizer, window)?;
-        let pass = Pass::default();
-        let mut pieces = Vec::new();
+        let (pass, mut pieces) = (Pass::default(), Vec::new());
         for windows in document.windows().chunks(self.windows_at_once) {
-            let vectors = self.model.pieces(&Vec::from_iter(windows), &pass).into_data_async().await;
-            pieces.push(Tensor::from_data(vectors.map_err(|error| Error::Device(error.to_string()))?, &Device::flex()));
+            pieces.push(ops::read_back(self.model.pieces(&Vec::from_iter(windows), &pass)).await?);
         }
-        let logits = self.model.logits(Tensor::cat(pieces, 0), &[&document], &pass).into_data();
-        let logits: Vec<f32> =
-            logits.iter::<f32>().map(|logit| logit / self.description.calibration.temperature).collect();
-        if !logits.iter().all(|logit| logit.is_finite()) {
-            return Err(Error::Device("the model's output is not a number".into()));
-        }
-        Ok(logits)
+        self.description.calibration.apply(self.model.logits(Tensor::cat(pieces, 0), &[&document], &pass))
     }
 
     /// Picks the likeliest of the labels that the author's heading allows.
@@ -109,12 +102,7 @@ impl Labeller {
 
 /// The sentences with offsets in code points, and no roles yet.
 fn unlabelled(text: &str, found: &[imrad_text::Sentence]) -> Vec<Sentence> {
-    let (mut byte, mut point) = (0, 0);
-    let mut point_at = |offset: usize| {
-        point += text[byte..offset].chars().count();
-        byte = offset;
-        point
-    };
+    let mut point_at = code_points(text);
     let sentence = |found: &imrad_text::Sentence| Sentence {
         start: point_at(found.span.start),
         end: point_at(found.span.end),

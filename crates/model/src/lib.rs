@@ -17,7 +17,9 @@
 //! ```
 
 pub mod checkpoint;
+pub mod document;
 pub mod encoder;
+pub mod entities;
 mod error;
 pub mod file;
 mod labeller;
@@ -28,10 +30,12 @@ pub mod pretrained;
 pub mod roles;
 pub mod tensors;
 mod tokenizer;
+mod word_piece;
 
 pub use burn::tensor::Device;
+pub use entities::EntityFinder;
 pub use error::Error;
 pub use imrad_kernels::{Precision, instruction_set, keep_freed_memory, on_this_thread, warm_up};
 pub use labeller::Labeller;
 pub use loader::Loader;
-pub use tokenizer::Tokenizer;
+pub use tokenizer::{Token, Tokenizer};

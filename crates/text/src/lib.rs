@@ -8,7 +8,7 @@ pub mod language;
 mod role;
 mod split;
 
-pub use clean::clean;
+pub use clean::{Cleaned, clean};
 pub use heading_table::heading_roles;
 pub use headings::{Sentence, sentences};
 pub use role::{Role, Roles};
@@ -26,4 +26,14 @@ fn is_line_break(c: char) -> bool {
 /// Whether `word` is in a space-separated list, in any letter case.
 fn listed(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|entry| entry.eq_ignore_ascii_case(word))
+}
+
+/// Turns byte offsets into `text`, given in rising order, into offsets in code points.
+pub fn code_points(text: &str) -> impl FnMut(usize) -> usize {
+    let (mut byte, mut point) = (0, 0);
+    move |offset| {
+        point += text[byte..offset].chars().count();
+        byte = offset;
+        point
+    }
 }

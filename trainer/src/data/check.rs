@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Abstract, labels};
+use super::{Labelled, OtherTask, entities, labels};
 
 /// A sentence of more characters is probably several.
 const LONG: usize = 1000;
@@ -19,23 +19,63 @@ pub struct Findings {
     pub errors: usize,
 }
 
+/// A file of either task.
+struct Contents {
+    /// What the file calls a text, and a labelled part of one.
+    names: [&'static str; 2],
+    labels: Vec<String>,
+    /// Each with its line.
+    texts: Vec<(String, usize)>,
+    parts: Vec<Labelled>,
+}
+
+impl Contents {
+    fn read(path: &Path) -> Result<Self> {
+        let abstracts = match super::read(path) {
+            Err(error) if error.is::<OtherTask>() => return Self::of_entities(entities::read(path)?),
+            abstracts => abstracts?,
+        };
+        Ok(Self {
+            names: ["abstract", "sentences"],
+            labels: labels::in_order(&abstracts)?,
+            texts: abstracts.iter().map(|item| (item.texts().collect(), item.sentences[0].line)).collect(),
+            parts: abstracts.into_iter().flat_map(|item| item.sentences).collect(),
+        })
+    }
+
+    fn of_entities(texts: Vec<entities::Annotated>) -> Result<Self> {
+        let parts = texts.iter().flat_map(|item| {
+            item.entities().map(|entity| Labelled {
+                text: item.text[entity.bytes.clone()].into(),
+                label: entity.kind.clone(),
+                line: item.line,
+            })
+        });
+        Ok(Self {
+            names: ["text", "entities"],
+            labels: entities::types(&texts)?,
+            parts: parts.collect(),
+            texts: texts.into_iter().map(|item| (item.text, item.line)).collect(),
+        })
+    }
+}
+
 /// Checks each file, and each against those before it. The first is taken to be the training set.
 pub fn check(paths: &[PathBuf]) -> Result<Findings> {
     let mut findings = Findings::default();
     let (mut first_labels, mut seen) = (None, HashMap::new());
     for (file, path) in paths.iter().enumerate() {
         let name = path.display();
-        let read = super::read(path).and_then(|abstracts| Ok((labels::in_order(&abstracts)?, abstracts)));
-        let (labels, abstracts) = match read {
+        let Contents { names: [text_name, parts_name], labels, texts, parts } = match Contents::read(path) {
             Ok(read) => read,
             Err(error) => {
                 findings.add("error", [format!("{error:#}")])?;
                 continue;
             }
         };
-        let sentences = || abstracts.iter().flat_map(|item| &item.sentences);
+        let sentences = || parts.iter();
         let total = sentences().count();
-        writeln!(findings.text, "{name}: {} abstracts, {total} sentences", abstracts.len())?;
+        writeln!(findings.text, "{name}: {} {text_name}s, {total} {parts_name}", texts.len())?;
         for label in &labels {
             let count = sentences().filter(|sentence| sentence.label == *label).count();
             writeln!(
@@ -67,12 +107,11 @@ pub fn check(paths: &[PathBuf]) -> Result<Findings> {
         )?;
 
         let (mut overlaps, mut repeats) = (Vec::new(), Vec::new());
-        for item in &abstracts {
-            let line = item.sentences[0].line;
-            let (other_file, other_line) = *seen.entry(letters(item)).or_insert((file, line));
+        for (text, line) in texts {
+            let (other_file, other_line) = *seen.entry(letters(&text)).or_insert((file, line));
             if (other_file, other_line) != (file, line) {
                 let finding =
-                    format!("{name}:{line}: this abstract is also at {}:{other_line}", paths[other_file].display());
+                    format!("{name}:{line}: this {text_name} is also at {}:{other_line}", paths[other_file].display());
                 if other_file == file { repeats.push(finding) } else { overlaps.push(finding) }
             }
         }
@@ -95,7 +134,7 @@ impl Findings {
     }
 }
 
-/// The same for two copies of an abstract, however each was tokenised, split or had its numbers masked.
-fn letters(item: &Abstract) -> String {
-    item.texts().flat_map(str::chars).filter(|c| c.is_alphabetic()).flat_map(char::to_lowercase).collect()
+/// The same for two copies of a text, however each was tokenised, split or had its numbers masked.
+fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphabetic()).flat_map(char::to_lowercase).collect()
 }

@@ -31,7 +31,11 @@ pub fn in_order(abstracts: &[Abstract]) -> Result<Vec<String>> {
 
 /// `labels`, then those that only `abstracts` have, which a model can never get right.
 pub fn with_unknown(labels: &[String], abstracts: &[Abstract]) -> Result<Vec<String>> {
-    let theirs = in_order(abstracts)?;
+    and_unknown(labels, in_order(abstracts)?)
+}
+
+/// [`with_unknown`], given the labels of the data.
+pub fn and_unknown(labels: &[String], theirs: Vec<String>) -> Result<Vec<String>> {
     let unknown = Vec::from_iter(theirs.iter().filter(|label| !labels.contains(label)).cloned());
     let [theirs_named, ours_named] = [&theirs, labels].map(|labels| labels.join(", "));
     ensure!(
@@ -39,13 +43,16 @@ pub fn with_unknown(labels: &[String], abstracts: &[Abstract]) -> Result<Vec<Str
         "none of the labels ({theirs_named}) is one of the model's ({ours_named})"
     );
     if !unknown.is_empty() {
-        eprintln!("warning: the model lacks these labels, so their sentences count as wrong: {}", unknown.join(", "));
+        eprintln!("warning: the model lacks these labels, so they count as mistakes: {}", unknown.join(", "));
     }
     Ok([labels, &unknown].concat())
 }
 
 /// The place in `labels` of each sentence's label.
 pub fn indices(item: &Abstract, labels: &[String]) -> Vec<usize> {
-    let index = |label: &String| labels.iter().position(|known| known == label).expect("every label is listed");
-    item.sentences.iter().map(|sentence| index(&sentence.label)).collect()
+    item.sentences.iter().map(|sentence| index(&sentence.label, labels)).collect()
+}
+
+pub fn index(label: &str, labels: &[String]) -> usize {
+    labels.iter().position(|known| known == label).expect("every label is listed")
 }

@@ -1,6 +1,7 @@
 //! Labelled sentences. The content of a file decides its format, and each format is one file here.
 
 pub mod check;
+pub mod entities;
 mod jsonl;
 pub(crate) mod labels;
 mod rct;
@@ -43,11 +44,22 @@ impl Abstract {
     }
 }
 
+/// The error of [`read`] for a file of entities.
+#[derive(Debug)]
+pub struct OtherTask;
+
+impl std::fmt::Display for OtherTask {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("this file has entities, not roles; train on it with --task entities")
+    }
+}
+
 pub fn read(path: &Path) -> Result<Vec<Abstract>> {
     let file = files::open(path)?;
     let parse = || {
         let mut lines = Lines::new(file)?;
         let (head, lines) = (lines.head()?, lines.collect::<Result<Vec<_>, _>>()?);
+        ensure!(!entities::recognise(&lines), OtherTask);
         let abstracts = match (head.trim_start(), table::header(&lines)) {
             (head, _) if head.starts_with('{') => jsonl::read(&lines)?,
             (head, Some(header)) if !head.starts_with("###") => table::read(&lines, &header)?,

@@ -2,10 +2,13 @@
 
 use maud::{Markup, html};
 
-const COLOURS: [&str; 2] = ["#0072c6", "#c66a00"];
+const COLOURS: [&str; 6] = ["#0072c6", "#c66a00", "#00875f", "#b0509c", "#5d646d", "#6a5acd"];
 
 pub struct Series {
-    pub name: &'static str,
+    /// Empty for a curve that the key leaves out.
+    pub name: String,
+    pub colour: usize,
+    pub dashed: bool,
     pub points: Vec<[f64; 2]>,
 }
 
@@ -47,7 +50,8 @@ const UP: [f64; 2] = [226.0, 34.0];
 /// `below` has the place and the words of each label under the chart.
 fn frame(title: &str, y: &Axis, below: &[(f64, String)], marks: &Markup) -> Markup {
     html! {
-        svg viewBox="0 0 450 264" role="img" aria-label=(title) {
+        svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 450 264" role="img" aria-label=(title) font-family="system-ui, sans-serif" font-size="12" {
+            rect width="450" height="264" fill="#fff" {}
             text x="0" y="14" font-weight="600" font-size="15" { (title) }
             @for &tick in &y.ticks {
                 line x1=(ACROSS[0]) x2=(ACROSS[1]) y1=(y.at(tick)) y2=(y.at(tick)) stroke="#e2e2e2" {}
@@ -62,16 +66,25 @@ fn frame(title: &str, y: &Axis, below: &[(f64, String)], marks: &Markup) -> Mark
 /// Curves over the steps of a run.
 pub fn lines(title: &str, all: &[Series]) -> Markup {
     let values = |axis: usize| all.iter().flat_map(|series| &series.points).map(move |point| point[axis]);
-    let (x, y) = (Axis::new(values(0).chain([0.0]), 1.0, ACROSS), Axis::new(values(1), 0.01, UP));
+    // The first few steps of a loss would flatten all the rest.
+    let last = values(0).fold(0.0, f64::max);
+    let settled =
+        all.iter().flat_map(|series| &series.points).filter(|point| 20.0 * point[0] > last).map(|point| point[1]);
+    let (x, y) = (Axis::new(values(0).chain([0.0]), 1.0, ACROSS), Axis::new(settled, 0.01, UP));
+    let colour = |series: &Series| COLOURS[series.colour % COLOURS.len()];
+    let named = all.iter().filter(|series| !series.name.is_empty() && all.len() > 1);
     let marks = html! {
         text x=(ACROSS[1]) y="260" text-anchor="end" { "step" }
-        @for (index, series) in all.iter().enumerate().filter(|(_, series)| !series.points.is_empty()) {
-            @let points = Vec::from_iter(series.points.iter().map(|point| format!("{},{}", x.at(point[0]), y.at(point[1]))));
-            polyline points=(points.join(" ")) fill="none" stroke=(COLOURS[index]) stroke-width="1.6" {}
-            @if series.points.len() < 40 {
-                @for point in &series.points { circle cx=(x.at(point[0])) cy=(y.at(point[1])) r="3" fill=(COLOURS[index]) {} }
+        @for series in all {
+            @let shown = Vec::from_iter(series.points.iter().map(|point| [x.at(point[0]), y.at(point[1])]).filter(|[_, y]| (UP[1]..=UP[0]).contains(y)));
+            @let points = Vec::from_iter(shown.iter().map(|[x, y]| format!("{x},{y}")));
+            polyline points=(points.join(" ")) fill="none" stroke=(colour(series)) stroke-width="1.6" stroke-dasharray=[series.dashed.then_some("4 3")] {}
+            @if shown.len() < 40 && !series.dashed {
+                @for [x, y] in shown { circle cx=(x) cy=(y) r="2.5" fill=(colour(series)) {} }
             }
-            text x=(330 + 70 * index) y="14" fill=(COLOURS[index]) font-weight="600" { (series.name) }
+        }
+        @for (index, series) in named.enumerate() {
+            text x=(ACROSS[1]) y=(UP[1] + 15.0 * (index + 1) as f64) text-anchor="end" fill=(colour(series)) font-weight="600" { (series.name) }
         }
     };
     frame(title, &y, &Vec::from_iter(x.ticks.iter().map(|&tick| (x.at(tick), x.label(tick)))), &marks)

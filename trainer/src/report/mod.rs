@@ -1,38 +1,27 @@
 //! Reports, each one HTML file that needs no other. `maud` escapes all text.
 
 mod chart;
+mod curves;
 mod sentences;
 
 use std::path::Path;
 
 use anyhow::Result;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use serde_json::Value;
 
-use crate::files;
 use crate::recipe::Recipe;
-use crate::run::{METRICS, Outcome};
+use crate::run::{Outcome, REPORT};
+use crate::scores::LabelScores;
+use crate::scores::spans::SpanScores;
 use crate::sweep::Summary;
 use chart::Series;
+use curves::Curves;
 pub use sentences::of_sentences;
-
-/// The most points of the training loss that are drawn.
-const POINTS: usize = 120;
 
 /// `score` is the name of the task's score, and `findings` is the task's own part.
 pub fn of_run(folder: &Path, recipe: &Recipe, outcome: &Outcome, score: &str, findings: &Markup) -> Result<String> {
-    let metrics = files::read(&folder.join(METRICS))?;
-    let metrics: Vec<Value> = serde_json::Deserializer::from_slice(&metrics).into_iter().collect::<Result<_, _>>()?;
-    let curve = |key: &str| {
-        Vec::from_iter(metrics.iter().filter_map(|line| Some([line["step"].as_f64()?, line[key].as_f64()?])))
-    };
-    let losses = curve("loss");
-    let mean = |points: &[[f64; 2]]| {
-        [0, 1].map(|axis| points.iter().map(|point| point[axis]).sum::<f64>() / points.len() as f64)
-    };
-    let training =
-        Series { name: "training", points: losses.chunks(losses.len().div_ceil(POINTS).max(1)).map(mean).collect() };
-    let [dev_loss, dev_score] = ["dev_loss", "dev_score"].map(|key| Series { name: "dev", points: curve(key) });
+    let Curves { training, dev_loss, dev_score } = Curves::of(&[folder.into()])?;
+    let series = |name: &str, colour, points| Series { name: name.into(), colour, dashed: false, points };
     let body = html! {
         p {
             "The model is from step " (outcome.best_step) " of " (outcome.steps) ". "
@@ -41,8 +30,8 @@ pub fn of_run(folder: &Path, recipe: &Recipe, outcome: &Outcome, score: &str, fi
             (format!("Training took {:.0} s, at {:.0} tokens/s.", outcome.seconds, outcome.tokens as f64 / outcome.seconds))
         }
         .side {
-            (chart::lines("Loss", &[training, dev_loss]))
-            @if !dev_score.points.is_empty() { (chart::lines(score, &[Series { name: "", points: Vec::new() }, dev_score])) }
+            (chart::lines("Loss", &[series("training", 0, training), series("dev", 1, dev_loss)]))
+            @if !dev_score.is_empty() { (chart::lines(score, &[series("dev", 1, dev_score)])) }
         }
         (findings)
         h2 { "Recipe" }
@@ -51,13 +40,22 @@ pub fn of_run(folder: &Path, recipe: &Recipe, outcome: &Outcome, score: &str, fi
     Ok(page(folder, &body))
 }
 
-pub fn of_sweep(folder: &Path, summary: &Summary) -> String {
+/// The files of a sweep, each with its name: the report, and its two charts on their own.
+pub fn of_sweep(folder: &Path, summary: &Summary) -> Result<[(&'static str, String); 3]> {
     let groups = Vec::from_iter(
         summary.rows.iter().map(|row| (row.setting.as_str(), row.mean, row.deviation.unwrap_or(0.0), &row.scores[..])),
     );
+    let mut series = Vec::new();
+    for (colour, row) in summary.rows.iter().enumerate() {
+        let curves = Curves::of(&Vec::from_iter(row.runs.iter().map(|run| folder.join(run))))?;
+        series.push(Series { name: String::new(), colour, dashed: true, points: curves.training });
+        series.push(Series { name: row.setting.clone(), colour, dashed: false, points: curves.dev_loss });
+    }
+    let scores = chart::spreads(&format!("Score on {}", summary.scored_on), &groups);
+    let losses = chart::lines("Mean loss: dev, and training (dashed)", &series);
     let body = html! {
         p { "Scores on " (summary.scored_on) ". A bar is one standard deviation each side of the mean, and a ring is one run." }
-        .side { (chart::spreads("Score", &groups)) }
+        .side { (scores) (losses) }
         table {
             tr { th { "Setting" } th { "Mean" } th { "Deviation" } @for seed in &summary.seeds { th { "Seed " (seed) } } }
             @for row in &summary.rows {
@@ -66,13 +64,38 @@ pub fn of_sweep(folder: &Path, summary: &Summary) -> String {
                     td { (format!("{:.2}", row.mean)) }
                     td { @if let Some(deviation) = row.deviation { (format!("{deviation:.2}")) } }
                     @for (score, run) in row.scores.iter().zip(&row.runs) {
-                        td { a href={ (run) "/" (crate::run::REPORT) } { (format!("{score:.2}")) } }
+                        td { a href={ (run) "/" (REPORT) } { (format!("{score:.2}")) } }
                     }
                 }
             }
         }
     };
-    page(folder, &body)
+    Ok([(REPORT, page(folder, &body)), ("scores.svg", scores.into_string()), ("loss.svg", losses.into_string())])
+}
+
+/// A report's part on one set of texts with entities.
+pub fn of_entities(title: &str, scores: &SpanScores) -> Markup {
+    let SpanScores { precision, recall, f1, f1_interval: [low, high], word_f1, .. } = scores;
+    html! {
+        h2 { (title) }
+        p {
+            "F1 on exact span and type " b { (format!("{f1:.2}")) }
+            (format!(" (95%: {low:.2} to {high:.2}). Precision {precision:.2}, recall {recall:.2}. F1 over words {word_f1:.2}."))
+        }
+        (label_table(&scores.types, "Entities"))
+    }
+}
+
+fn label_table(labels: &[LabelScores], counted: &str) -> Markup {
+    html! {
+        table {
+            caption { "Scores for each label" }
+            tr { th {} th { "Precision" } th { "Recall" } th { "F1" } th { (counted) } }
+            @for label in labels {
+                tr { th { (label.label) } @for value in [label.precision, label.recall, label.f1] { td { (format!("{value:.2}")) } } td { (label.support) } }
+            }
+        }
+    }
 }
 
 fn page(folder: &Path, body: &Markup) -> String {

@@ -12,13 +12,7 @@ pub fn of_sentences(title: &str, assessment: &Assessment, mistakes: usize) -> Ma
         h2 { (title) }
         p { @for (name, f1, [low, high]) in scores.averages() { (name) "-F1 " b { (fixed(f1)) } " (95%: " (fixed(low)) " to " (fixed(high)) "). " } }
         .side {
-            table {
-                caption { "Scores for each label" }
-                tr { th {} th { "Precision" } th { "Recall" } th { "F1" } th { "Sentences" } }
-                @for label in &scores.labels {
-                    tr { th { (label.label) } @for value in [label.precision, label.recall, label.f1] { td { (fixed(value)) } } td { (label.support) } }
-                }
-            }
+            (super::label_table(&scores.labels, "Sentences"))
             table {
                 caption { "Confusion: true labels down, predicted across" }
                 tr { th {} @for label in &scores.labels { th { (label.label) } } }

@@ -1,16 +1,19 @@
 //! What the training loop needs to know about a task. Each task is one file here.
 
+mod base;
+pub mod entities;
 pub mod roles;
 
-use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::Result;
 use burn::module::Module;
-use burn::tensor::Tensor;
+use burn::tensor::activation::log_softmax;
+use burn::tensor::{Tensor, TensorData};
 use imrad_model::Device;
 use imrad_model::Loader;
-use imrad_model::tensors::Tensors;
+
+use base::Base;
 
 /// A model's standing on the dev set.
 #[derive(Clone, Copy, Debug)]
@@ -36,14 +39,10 @@ pub trait Task {
     /// What [`Evaluation::score`] measures.
     const SCORE: &str;
 
-    /// The model before training.
-    fn start(&self, device: &Device) -> Result<Self::Model>;
+    fn base(&self) -> &Base;
 
-    /// The model with saved weights.
-    fn load(&self, loader: &Loader) -> Result<Self::Model>;
-
-    /// The encoder's layers.
-    fn layers(&self) -> usize;
+    /// Takes the encoder from one loader and the rest from another.
+    fn model(&self, encoder: &Loader, head: &Loader) -> Result<Self::Model>;
 
     /// The tokens in each training example.
     fn sizes(&self) -> Vec<usize>;
@@ -58,7 +57,10 @@ pub trait Task {
     fn evaluate(&self, model: &Self::Model) -> Option<Evaluation>;
 
     fn assess(&self, checkpoint: &Path, device: &Device) -> Result<Findings>;
+}
 
-    fn write_checkpoint(&self, tensors: Tensors, evaluation: Option<Evaluation>, out: &mut dyn Write)
-    -> io::Result<()>;
+/// The sum of minus each log-probability times its weight. `weights` has the shape of `logits`.
+fn cross_entropy(logits: Tensor<2>, weights: Vec<f32>) -> Tensor<1> {
+    let weights = Tensor::from_data(TensorData::new(weights, logits.dims()), &logits.device());
+    -(log_softmax(logits, 1) * weights).sum()
 }

@@ -1,23 +1,17 @@
 //! A role for each sentence of an abstract.
 
-use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use burn::tensor::activation::log_softmax;
-use burn::tensor::{Tensor, TensorData};
-use imrad_model::Loader;
-use imrad_model::checkpoint::{Calibration, Checkpoint, Config, Description};
-use imrad_model::roles::{Document, Noise, RoleModel};
-use imrad_model::tensors::Tensors;
-use imrad_model::{Device, Labeller, Tokenizer};
-use imrad_text::language;
+use burn::tensor::Tensor;
+use imrad_model::document::Document;
+use imrad_model::roles::RoleModel;
+use imrad_model::{Device, Labeller, Loader};
 use rayon::prelude::*;
 
-use super::{Evaluation, Findings, Task};
+use super::{Base, Evaluation, Findings, Task, cross_entropy};
 use crate::assess::assess;
 use crate::data::{self, Abstract, labels};
-use crate::encoder::Pretrained;
 use crate::recipe::Recipe;
 use crate::scores::{self, Prediction};
 use crate::{files, report};
@@ -33,9 +27,7 @@ struct Example {
 }
 
 pub struct Roles {
-    recipe: Recipe,
-    encoder: Pretrained,
-    description: Description,
+    base: Base,
     train: Vec<Example>,
     dev: Vec<Example>,
     /// The dev set, or else the start of the training set, with its name.
@@ -53,22 +45,14 @@ impl Roles {
         let all_labels = labels::with_unknown(&labels, &dev).context("in the dev data")?;
         labels::with_unknown(&labels, &test).context("in the test data")?;
 
-        let mut encoder = Pretrained::find(&recipe.encoder)?;
-        encoder.truncate(recipe.layers.unwrap_or(encoder.config.num_hidden_layers))?;
-        let layers = encoder.config.num_hidden_layers;
-        ensure!(recipe.frozen_layers <= Some(layers), "`frozen_layers` is more than the encoder's {layers} layers");
-        let tokenizer = Tokenizer::new(&encoder.tokenizer, encoder.config.vocab_size)?;
+        let texts = train.iter().map(|item| Vec::from_iter(item.texts()).join(" "));
+        let base = Base::new(recipe, recipe.head_config(), labels, texts)?;
         let example = |item: &Abstract| {
-            let document = Document::new(item.texts(), &tokenizer, encoder.config.max_position_embeddings)?;
+            let document = Document::new(item.texts(), &base.tokenizer, base.window())?;
             Ok(Example { document, labels: labels::indices(item, &all_labels) })
         };
         let examples = |abstracts: &[Abstract]| abstracts.par_iter().map(example).collect::<Result<Vec<_>>>();
-        let config =
-            Config { encoder: encoder.config.clone(), head: recipe.head_config(), language: one_language(&train) };
-        let calibration = Calibration { temperature: 1.0 };
         Ok(Self {
-            recipe: recipe.clone(),
-            description: Description { config, labels, tokenizer: encoder.tokenizer.clone(), calibration },
             train: examples(&train)?,
             dev: examples(&dev)?,
             reviewed: if dev.is_empty() {
@@ -77,7 +61,7 @@ impl Roles {
                 ("Dev", dev)
             },
             test,
-            encoder,
+            base,
         })
     }
 }
@@ -87,19 +71,12 @@ impl Task for Roles {
 
     const SCORE: &str = "micro-F1";
 
-    fn start(&self, device: &Device) -> Result<RoleModel> {
-        let pretrained = Loader::new(self.encoder.tensors()?, device);
-        let model =
-            RoleModel::from_parts(&pretrained, &pretrained.clone().or_random(self.recipe.seed), &self.description);
-        model.with_context(|| format!("cannot load the encoder {}", self.recipe.encoder))
+    fn base(&self) -> &Base {
+        &self.base
     }
 
-    fn load(&self, loader: &Loader) -> Result<RoleModel> {
-        Ok(RoleModel::load(loader, &self.description)?)
-    }
-
-    fn layers(&self) -> usize {
-        self.encoder.config.num_hidden_layers
+    fn model(&self, encoder: &Loader, head: &Loader) -> Result<RoleModel> {
+        Ok(RoleModel::from_parts(encoder, head, &self.base.description)?)
     }
 
     fn sizes(&self) -> Vec<usize> {
@@ -107,31 +84,24 @@ impl Task for Roles {
     }
 
     fn fingerprint(&self) -> u32 {
-        let mut hasher = crc32fast::Hasher::new();
-        hasher.update(self.description.labels.join("\n").as_bytes());
-        for example in &self.train {
-            let ids = example.document.windows().iter().flat_map(|window| window.ids.iter().copied());
-            let numbers = ids.chain(example.labels.iter().map(|&label| label as u32));
-            hasher.update(&Vec::from_iter(numbers.flat_map(u32::to_le_bytes)));
-        }
-        hasher.finalize()
+        let examples = self.train.iter();
+        self.base
+            .fingerprint(examples.map(|example| (&example.document, example.labels.iter().map(|&label| label as u32))))
     }
 
     /// An abstract's loss is the mean over its sentences, so that a long one counts no more than a short one.
     fn loss(&self, model: &RoleModel, examples: &[usize], keys: &[u64]) -> Tensor<1> {
         let examples = Vec::from_iter(examples.iter().map(|&index| &self.train[index]));
         let documents = Vec::from_iter(examples.iter().map(|example| &example.document));
-        let noise = (self.recipe.dropout > 0.0).then_some(Noise { rate: self.recipe.dropout as f32, keys });
-        let logits = model.forward(&documents, self.recipe.arithmetic(), noise);
+        let logits = model.forward(&documents, self.base.recipe.arithmetic(), self.base.noise(keys));
         let [sentences, labels] = logits.dims();
         let mut weights = vec![0f32; sentences * labels];
         let truths =
             examples.iter().flat_map(|example| example.labels.iter().map(|&label| (label, example.labels.len())));
         for (row, (label, count)) in weights.chunks_mut(labels).zip(truths) {
-            row[label] = -1.0 / count as f32;
+            row[label] = 1.0 / count as f32;
         }
-        let weights = Tensor::from_data(TensorData::new(weights, [sentences, labels]), &logits.device());
-        (log_softmax(logits, 1) * weights).sum()
+        cross_entropy(logits, weights)
     }
 
     fn evaluate(&self, model: &RoleModel) -> Option<Evaluation> {
@@ -140,8 +110,9 @@ impl Task for Roles {
         }
         let predict = |examples: &[Example]| {
             let documents = Vec::from_iter(examples.iter().map(|example| &example.document));
-            let logits =
-                Vec::from_iter(model.forward(&documents, self.recipe.arithmetic(), None).into_data().iter::<f32>());
+            let logits = Vec::from_iter(
+                model.forward(&documents, self.base.recipe.arithmetic(), None).into_data().iter::<f32>(),
+            );
             Prediction::of_rows(&logits, examples.iter().flat_map(|example| example.labels.clone()).collect())
         };
         let predictions: Vec<Prediction> = self.dev.chunks(4).flat_map(predict).collect();
@@ -162,23 +133,4 @@ impl Task for Roles {
         let html = maud::html! { (reviewed) @if let Some(test) = &test { (report::of_sentences("Test", test, 0)) } };
         Ok(Findings { test_score: test.map(|test| test.scores.micro_f1), html })
     }
-
-    fn write_checkpoint(
-        &self,
-        tensors: Tensors,
-        evaluation: Option<Evaluation>,
-        out: &mut dyn Write,
-    ) -> io::Result<()> {
-        let calibration =
-            Calibration { temperature: evaluation.map_or(1.0, |evaluation| evaluation.temperature as f32) };
-        Checkpoint { description: Description { calibration, ..self.description.clone() }, tensors }.write(out)
-    }
-}
-
-/// The language of the abstracts, if nearly all of a sample are in one.
-fn one_language(abstracts: &[Abstract]) -> Option<String> {
-    let sample = abstracts.iter().step_by(abstracts.len().div_ceil(200));
-    let found = Vec::from_iter(sample.filter_map(|item| language::detect(&Vec::from_iter(item.texts()).join(" "))));
-    let common = |language: &&&str| 100 * found.iter().filter(|other| other == language).count() >= 97 * found.len();
-    found.iter().find(common).map(|language| language.to_string())
 }

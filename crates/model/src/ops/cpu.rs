@@ -5,7 +5,7 @@ use std::ops::Range;
 use burn::tensor::Tensor;
 use imrad_kernels::attention::Attention;
 use imrad_kernels::norm::Norm;
-use imrad_kernels::{Dropout, Matrix, Precision, gru, int8, linear, norm, rows};
+use imrad_kernels::{Dropout, Matrix, Precision, gru, int8, linear, norm, rows, spans};
 
 use super::bridge::{Host, apply};
 use super::carry;
@@ -99,6 +99,17 @@ pub fn lookup(table: Tensor<2>, ids: &[u32]) -> Tensor<2> {
             let mut sum = carry::sum_for(&table);
             rows::lookup_backward(&ids, gradient, sum.values_mut());
             [sum]
+        })
+    })
+}
+
+pub fn gelu_of_sums(table: Tensor<2>, picks: &[[u32; 3]]) -> Tensor<2> {
+    let picks = picks.to_vec();
+    apply([table.into_dispatch()], |[table], tracked| {
+        let Matrix { rows, columns, .. } = table.matrix();
+        let [out, slopes] = spans::gelu_of_sums(table.matrix(), &picks, tracked);
+        (Host::from_rows(out, columns), move |gradient: Matrix| {
+            [spans::backward(rows, &picks, &slopes, gradient).into()]
         })
     })
 }

@@ -13,10 +13,11 @@ pub mod plain;
 
 use std::ops::Range;
 
-use burn::tensor::Tensor;
+use burn::tensor::{Device, Tensor};
 use imrad_kernels::attention::Attention;
 use imrad_kernels::{Dropout, Precision};
 
+use crate::Error;
 pub use bridge::{Host, is_cpu};
 pub use cpu::{attention_int8, in_blocks_of_rows, linear_int8};
 
@@ -86,6 +87,17 @@ pub fn bi_gru(inputs: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, lengths: &[
 /// The rows of `table` that `ids` name.
 pub fn lookup(table: Tensor<2>, ids: &[u32]) -> Tensor<2> {
     if is_cpu(&table.device()) { cpu::lookup(table, ids) } else { plain::lookup(table, ids) }
+}
+
+/// For each pick, GELU of the sum of those rows of `table`.
+pub fn gelu_of_sums(table: Tensor<2>, picks: &[[u32; 3]]) -> Tensor<2> {
+    if is_cpu(&table.device()) { cpu::gelu_of_sums(table, picks) } else { plain::gelu_of_sums(table, picks) }
+}
+
+/// `x` on the CPU, without blocking while a GPU works.
+pub(crate) async fn read_back(x: Tensor<2>) -> Result<Tensor<2>, Error> {
+    let values = x.into_data_async().await.map_err(|error| Error::Device(error.to_string()))?;
+    Ok(Tensor::from_data(values, &Device::flex()))
 }
 
 /// `x` with one row added to each of its own.

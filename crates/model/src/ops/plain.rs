@@ -106,6 +106,11 @@ pub fn lookup(table: Tensor<2>, ids: &[u32]) -> Tensor<2> {
     select(table, ids.iter().map(|&id| id as usize))
 }
 
+pub fn gelu_of_sums(table: Tensor<2>, picks: &[[u32; 3]]) -> Tensor<2> {
+    let [a, b, c] = [0, 1, 2].map(|part| select(table.clone(), picks.iter().map(|pick| pick[part] as usize)));
+    activation::gelu(a + b + c)
+}
+
 pub fn dropout(x: Tensor<2>, dropout: Dropout) -> Tensor<2> {
     let [rows, columns] = x.dims();
     let kept = dropout.apply(Matrix::new(&vec![1.0; rows * columns], columns));

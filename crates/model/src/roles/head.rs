@@ -4,21 +4,12 @@ use burn::module::{Module, Param};
 use burn::tensor::Tensor;
 use burn::tensor::activation::softmax;
 use imrad_kernels::Precision::F32;
-use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::checkpoint::HeadConfig;
 use crate::encoder::Pass;
 use crate::layers::{BiGru, Linear};
 use crate::loader::{Loader, Start};
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "lowercase")]
-pub enum HeadConfig {
-    /// The paper's: a sentence mask in the last layer, max pooling, BiGRU, label attention, BiGRU.
-    Sequential { units: usize, heads: usize },
-    /// The paper's baseline: one linear layer on each `[SEP]`.
-    Sep,
-}
 
 #[derive(Module, Debug)]
 pub(super) struct Head {
@@ -30,6 +21,7 @@ impl Head {
     pub fn load(loader: Loader, config: HeadConfig, hidden: usize, labels: usize) -> Result<Self, Error> {
         let (context, width) = match config {
             _ if labels == 0 => return Err(Error::Unsupported("the model has no labels".into())),
+            HeadConfig::Spans(_) => return Err(Error::Unsupported("this model finds entities, not roles".into())),
             HeadConfig::Sep => (None, hidden),
             HeadConfig::Sequential { units, heads } if units > 0 && (2 * units).is_multiple_of(heads) => {
                 (Some(Context::load(loader.at("context"), hidden, units, heads, labels)?), 2 * units)

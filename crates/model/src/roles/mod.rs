@@ -1,40 +1,21 @@
 //! A role for each sentence, after Choi et al., "Sequential Sentence Classification Model based on ELECTRA".
 
-mod document;
 mod head;
 
 use std::ops::Range;
 
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
+use imrad_kernels::Precision;
 use imrad_kernels::rows::ranges;
-use imrad_kernels::{Dropout, Precision, mix};
 
-pub use document::{Document, Window};
 use head::Head;
-pub use head::HeadConfig;
 
 use crate::checkpoint::Description;
+use crate::document::{Document, Noise, Window};
 use crate::encoder::{Encoder, Pass, Sequences};
 use crate::loader::Loader;
 use crate::{Error, ops};
-
-/// Dropout for one training step.
-#[derive(Clone, Copy)]
-pub struct Noise<'a> {
-    pub rate: f32,
-    /// One for each document. A document's masks depend on its key alone.
-    pub keys: &'a [u64],
-}
-
-impl Noise<'_> {
-    /// Dropout over rows, of which each document has `rows(document)`.
-    fn over(self, documents: &[&Document], rows: fn(&Document) -> usize) -> Dropout {
-        let keys = documents.iter().zip(self.keys);
-        let keys = keys.flat_map(|(document, &key)| (0..rows(document) as u64).map(move |row| mix(key, row)));
-        Dropout::new(self.rate, keys.collect())
-    }
-}
 
 #[derive(Module, Debug)]
 pub struct RoleModel {
@@ -64,7 +45,7 @@ impl RoleModel {
 
     /// The logits of every sentence of every document, `[sentences, labels]`.
     pub fn forward(&self, documents: &[&Document], precision: Precision, noise: Option<Noise>) -> Tensor<2> {
-        let pass = |rows, site| Pass { precision, dropout: noise.map(|noise| noise.over(documents, rows).at(site)) };
+        let pass = |rows, site| Pass::over(documents, rows, site, precision, noise);
         let windows: Vec<&Window> = documents.iter().flat_map(|document| document.windows()).collect();
         self.logits(self.pieces(&windows, &pass(Document::tokens, 0)), documents, &pass(Document::sentences, 1))
     }

@@ -1,5 +1,7 @@
 //! Scores for one label on each item, and the calibration of their confidences.
 
+pub mod spans;
+
 use std::fmt;
 
 use serde::Serialize;
@@ -95,6 +97,11 @@ impl Tally {
         tallies
     }
 
+    fn scores(&self, label: &str) -> LabelScores {
+        let (precision, recall) = (percent(self.right, self.predicted), percent(self.right, self.support));
+        LabelScores { label: label.into(), precision, recall, f1: self.f1(), support: self.support }
+    }
+
     fn occurs(&self) -> bool {
         self.support + self.predicted > 0
     }
@@ -106,6 +113,27 @@ impl Tally {
 
 fn percent(part: usize, whole: usize) -> f64 {
     100.0 * part as f64 / whole.max(1) as f64
+}
+
+/// The 95% bootstrap interval of each of `scores`.
+fn intervals<G, const N: usize>(groups: &[G], scores: impl Fn(Vec<&G>) -> [f64; N]) -> [[f64; 2]; N] {
+    let mut random = fastrand::Rng::with_seed(1);
+    let resample = |_| scores(groups.iter().map(|_| &groups[random.usize(..groups.len())]).collect());
+    let mut resamples = Vec::from_iter((0..RESAMPLES).map(resample));
+    std::array::from_fn(|kind| {
+        resamples.sort_by(|a, b| a[kind].total_cmp(&b[kind]));
+        [resamples[RESAMPLES / 40][kind], resamples[RESAMPLES - 1 - RESAMPLES / 40][kind]]
+    })
+}
+
+/// Writes a row for each label, under a last heading of `counted`. Gives the width of the first column.
+fn write_table(f: &mut fmt::Formatter, labels: &[LabelScores], counted: &str) -> Result<usize, fmt::Error> {
+    let width = labels.iter().map(|scores| scores.label.chars().count()).fold(11, usize::max);
+    writeln!(f, "{:width$}  precision  recall      F1  {counted:>9}", "")?;
+    for LabelScores { label, precision, recall, f1, support } in labels {
+        writeln!(f, "{label:width$}  {precision:9.2}  {recall:6.2}  {f1:6.2}  {support:9}")?;
+    }
+    Ok(width)
 }
 
 /// Micro, macro and weighted F1.
@@ -124,23 +152,12 @@ impl Scores {
     pub fn new(groups: &[Vec<(usize, usize)>], labels: &[String]) -> Self {
         let tallies = Tally::of(groups.iter().flatten(), labels.len());
         let [micro_f1, macro_f1, weighted_f1] = averages(&tallies);
-        let mut random = fastrand::Rng::with_seed(1);
-        let resample =
-            |_| averages(&Tally::of(groups.iter().flat_map(|_| &groups[random.usize(..groups.len())]), labels.len()));
-        let mut resamples = Vec::from_iter((0..RESAMPLES).map(resample));
-        let [micro_f1_interval, macro_f1_interval, weighted_f1_interval] = [0, 1, 2].map(|kind| {
-            resamples.sort_by(|a, b| a[kind].total_cmp(&b[kind]));
-            [resamples[RESAMPLES / 40][kind], resamples[RESAMPLES - 1 - RESAMPLES / 40][kind]]
-        });
+        let [micro_f1_interval, macro_f1_interval, weighted_f1_interval] =
+            intervals(groups, |drawn| averages(&Tally::of(drawn.into_iter().flatten(), labels.len())));
 
         let mut confusion = vec![vec![0; labels.len()]; labels.len()];
         groups.iter().flatten().for_each(|&(truth, predicted)| confusion[truth][predicted] += 1);
         let shown = Vec::from_iter((0..labels.len()).filter(|&label| tallies[label].occurs()));
-        let label_scores = |&label: &usize| {
-            let Tally { right, support, predicted } = tallies[label];
-            let (precision, recall) = (percent(right, predicted), percent(right, support));
-            LabelScores { label: labels[label].clone(), precision, recall, f1: tallies[label].f1(), support }
-        };
         Self {
             sentences: groups.iter().map(Vec::len).sum(),
             micro_f1,
@@ -149,7 +166,7 @@ impl Scores {
             micro_f1_interval,
             macro_f1_interval,
             weighted_f1_interval,
-            labels: shown.iter().map(label_scores).collect(),
+            labels: shown.iter().map(|&label| tallies[label].scores(&labels[label])).collect(),
             confusion: shown
                 .iter()
                 .map(|&truth| shown.iter().map(|&predicted| confusion[truth][predicted]).collect())
@@ -169,11 +186,7 @@ impl Scores {
 
 impl fmt::Display for Scores {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let width = self.labels.iter().map(|scores| scores.label.chars().count()).fold(11, usize::max);
-        writeln!(f, "{:width$}  precision  recall      F1  sentences", "")?;
-        for LabelScores { label, precision, recall, f1, support } in &self.labels {
-            writeln!(f, "{label:width$}  {precision:9.2}  {recall:6.2}  {f1:6.2}  {support:9}")?;
-        }
+        let width = write_table(f, &self.labels, "sentences")?;
         for (name, f1, [low, high]) in self.averages() {
             write!(f, "\n{name:width$}  {f1:25.2}  (95%: {low:.2} to {high:.2})")?;
         }

@@ -1,5 +1,9 @@
 //! Cuts an abstract into windows that fit the encoder, so that no token is dropped.
 
+use imrad_kernels::{Dropout, Precision, mix};
+
+use crate::encoder::Pass;
+use crate::tokenizer::Token;
 use crate::{Error, Tokenizer};
 
 /// `[CLS] piece [SEP] piece [SEP] …`. A piece is a sentence, or part of one that no window could hold.
@@ -14,7 +18,7 @@ pub struct Window {
 #[derive(Clone, Debug)]
 pub struct Document {
     windows: Vec<Window>,
-    pub(super) pieces_of_sentences: Vec<usize>,
+    pub(crate) pieces_of_sentences: Vec<usize>,
 }
 
 impl Document {
@@ -24,12 +28,15 @@ impl Document {
         tokenizer: &Tokenizer,
         window: usize,
     ) -> Result<Self, Error> {
-        let sentences: Vec<Vec<u32>> =
-            sentences.into_iter().map(|text| tokenizer.encode(text)).collect::<Result<_, _>>()?;
-        let (mut pieces, mut pieces_of_sentences) = (Vec::<&[u32]>::new(), Vec::new());
-        for ids in &sentences {
-            let count = ids.len().div_ceil(window - 2).max(1);
-            pieces.extend((0..count).map(|part| &ids[part * ids.len() / count..(part + 1) * ids.len() / count]));
+        let sentences = sentences.into_iter().map(|text| tokenizer.encode(text)).collect::<Result<Vec<_>, _>>()?;
+        Ok(Self::from_tokens(&sentences, tokenizer, window))
+    }
+
+    pub(crate) fn from_tokens(sentences: &[Vec<Token>], tokenizer: &Tokenizer, window: usize) -> Self {
+        let (mut pieces, mut pieces_of_sentences) = (Vec::<&[Token]>::new(), Vec::new());
+        for tokens in sentences {
+            let (len, count) = (tokens.len(), tokens.len().div_ceil(window - 2).max(1));
+            pieces.extend((0..count).map(|part| &tokens[part * len / count..(part + 1) * len / count]));
             pieces_of_sentences.push(count);
         }
 
@@ -43,12 +50,12 @@ impl Document {
         let windows = fill(&lengths, room).into_iter().map(|count| {
             let mut window = Window { ids: vec![tokenizer.opener], pieces: Vec::with_capacity(count) };
             for piece in rest.by_ref().take(count) {
-                window.ids.extend(piece.iter().chain([&tokenizer.separator]));
+                window.ids.extend(piece.iter().map(|token| token.id).chain([tokenizer.separator]));
                 window.pieces.push(piece.len() + 1);
             }
             window
         });
-        Ok(Self { windows: windows.collect(), pieces_of_sentences })
+        Self { windows: windows.collect(), pieces_of_sentences }
     }
 
     pub fn windows(&self) -> &[Window] {
@@ -61,6 +68,32 @@ impl Document {
 
     pub fn sentences(&self) -> usize {
         self.pieces_of_sentences.len()
+    }
+}
+
+/// Dropout for one training step.
+#[derive(Clone, Copy)]
+pub struct Noise<'a> {
+    pub rate: f32,
+    /// One for each document. A document's masks depend on its key alone.
+    pub keys: &'a [u64],
+}
+
+impl Pass {
+    /// The pass of one part of a model, `site`, in which each document has `rows(document)` rows.
+    pub(crate) fn over(
+        documents: &[&Document],
+        rows: fn(&Document) -> usize,
+        site: usize,
+        precision: Precision,
+        noise: Option<Noise>,
+    ) -> Self {
+        let dropout = |noise: Noise| {
+            let keys = documents.iter().zip(noise.keys);
+            let keys = keys.flat_map(|(document, &key)| (0..rows(document) as u64).map(move |row| mix(key, row)));
+            Dropout::new(noise.rate, keys.collect()).at(site)
+        };
+        Self { precision, dropout: noise.map(dropout) }
     }
 }
 

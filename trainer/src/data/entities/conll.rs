@@ -1,0 +1,101 @@
+//! CoNLL: a token and its tag on each line, and a blank line between sentences.
+//!
+//! One rule reads IOB1, IOB2, IOBES and BILOU alike, as `conlleval` and seqeval do.
+
+use imrad_records::read::{Error, Line};
+
+use super::Annotated;
+use super::running_text::RunningText;
+
+const NEW_DOCUMENT: &str = "-DOCSTART-";
+const HEADERS: [&str; 4] = ["tag", "label", "ner", "ner_tag"];
+
+#[derive(Clone, Copy)]
+struct Tag<'a> {
+    /// Empty outside an entity.
+    kind: &'a str,
+    opens: bool,
+    closes: bool,
+}
+
+impl<'a> Tag<'a> {
+    fn parse(tag: &'a str) -> Option<Self> {
+        if tag.eq_ignore_ascii_case("O") {
+            return Some(Self { kind: "", opens: false, closes: false });
+        }
+        let (place, kind) = tag.split_once(['-', '_']).filter(|(place, kind)| place.len() == 1 && !kind.is_empty())?;
+        let is = |letters: &str| letters.contains(&place.to_ascii_uppercase());
+        is("BIMELSU").then(|| Self { kind, opens: is("BSU"), closes: is("ELSU") })
+    }
+}
+
+struct Row<'a> {
+    /// The columns before the tag. There are none if the token is a space.
+    columns: Vec<&'a str>,
+    tag: Tag<'a>,
+    line: usize,
+}
+
+fn row(line: &Line) -> Option<Row<'_>> {
+    let text = line.text.trim_end();
+    // Only between tabs can a token hold a space.
+    let is_separator = |c: char| if text.contains('\t') { c == '\t' } else { c == ' ' };
+    let mut columns = Vec::from_iter(text.split(is_separator).map(str::trim).filter(|column| !column.is_empty()));
+    let tag = Tag::parse(columns.pop()?)?;
+    (!columns.is_empty() || text.starts_with(char::is_whitespace)).then_some(Row { columns, tag, line: line.number })
+}
+
+pub fn recognise(lines: &[Line]) -> bool {
+    let sample = || lines.iter().filter(|line| !line.is_filler() && !line.text.starts_with('#')).take(50);
+    2 * sample().filter_map(row).count() > sample().count()
+}
+
+/// Each sentence is a text of its own, unless the file marks its documents.
+pub fn read(lines: &[Line]) -> Result<Vec<Annotated>, Error> {
+    let has_documents = lines.iter().any(|line| line.text.trim_start().starts_with(NEW_DOCUMENT));
+    let mut documents: Vec<Vec<Vec<Row>>> = vec![vec![Vec::new()]];
+    for line in lines {
+        let (text, sentences) = (line.text.trim(), documents.last_mut().expect("one from the start"));
+        let is_header =
+            || text.rsplit(char::is_whitespace).next().is_some_and(|last| HEADERS.contains(&&*last.to_lowercase()));
+        match row(line) {
+            _ if text.starts_with(NEW_DOCUMENT) || (text.is_empty() && !has_documents) => {
+                documents.push(vec![Vec::new()])
+            }
+            _ if text.is_empty() => sentences.push(Vec::new()),
+            Some(row) => sentences.last_mut().expect("one from the start").push(row),
+            None if text.starts_with('#') || line.is_filler() || (line.number == 1 && is_header()) => {}
+            None => {
+                return Err(line.error(
+                    "this is neither JSONL nor CoNLL, where a line has a token first and a tag last, \
+                     such as O, B-Task or I-Task",
+                ));
+            }
+        }
+    }
+    let sentences = || documents.iter().flatten();
+    let counts = |sentence: &Vec<Row>| {
+        (1..).zip(sentence).all(|(number, row)| row.columns.len() > 1 && row.columns[0].parse() == Ok(number))
+    };
+    let column = usize::from(sentences().all(counts));
+    let characters =
+        sentences().flatten().all(|row| row.columns.get(column).is_none_or(|token| token.chars().count() == 1));
+    Ok(documents.iter().filter_map(|sentences| document(sentences, column, characters)).collect())
+}
+
+fn document(sentences: &[Vec<Row>], column: usize, characters: bool) -> Option<Annotated> {
+    let mut text = RunningText::default();
+    for rows in sentences {
+        for entity in rows.chunk_by(|a, b| a.tag.kind == b.tag.kind && !a.tag.closes && !b.tag.opens) {
+            let first = text.len();
+            for token in entity.iter().map(|row| row.columns.get(column).unwrap_or(&" ")) {
+                if characters { text.push_character(token) } else { text.push_word(token) }
+            }
+            if !entity[0].tag.kind.is_empty() {
+                text.mark(first..=text.len() - 1, entity[0].tag.kind);
+            }
+        }
+        text.end_sentence();
+    }
+    Some(text.finish(sentences.iter().flatten().next()?.line))
+}
