@@ -15,6 +15,12 @@ pub fn labeller(path: Option<&Path>, device: &Device) -> Result<Labeller> {
     Labeller::load(files::open(&path)?, device).with_context(|| format!("cannot load {}", path.display()))
 }
 
+/// What exports call the model that [`labeller`] gives.
+pub fn name(path: Option<&Path>) -> String {
+    let file = path.map(|path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into());
+    file.unwrap_or_else(|| "roles.safetensors".into())
+}
+
 /// Refuses an output that would replace an input.
 pub fn ensure_distinct<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
     let clash = inputs.into_iter().any(|input| same_file::is_same_file(input, output).unwrap_or(false));

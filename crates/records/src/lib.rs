@@ -1,9 +1,26 @@
 //! Records in, labelled records out.
 //!
-//! [`read`] tells the format from the content. Each format, in or out, is one file.
+//! [`read`] tells the format from the content, and [`write`](mod@write) exports. Both need the feature `files`.
+#![cfg_attr(not(feature = "files"), allow(dead_code))]
 
+mod citation;
+mod duplicates;
+mod labelled;
+mod labelling;
+mod latex;
+mod markup;
+mod names;
+#[cfg(feature = "files")]
 pub mod read;
 mod record;
+mod review;
+mod tally;
+#[cfg(feature = "files")]
 pub mod write;
 
-pub use record::{Entity, LONGEST_ABSTRACT, LabelledRecord, Labelling, Record, Sentence, Source};
+pub use duplicates::{Duplicate, Duplicates};
+pub use labelled::LabelledRecord;
+pub use labelling::{Entity, Labelling, Sentence, Source};
+pub use record::{Field, LONGEST_ABSTRACT, Origin, Record};
+pub use review::{Correction, Mark, Review};
+pub use tally::Tally;

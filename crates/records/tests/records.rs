@@ -1,14 +1,14 @@
 use std::io::Write;
 
 use imrad_records::read::{LONGEST_LINE, records};
-use imrad_records::write::{Format, Writer};
+use imrad_records::write::{Format, Legend, Writer};
 use imrad_records::{LONGEST_ABSTRACT, LabelledRecord, Labelling, Record, Sentence, Source};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 /// Each record's abstract, or the error in its place.
 fn read(bytes: &[u8]) -> Vec<Result<Option<String>, String>> {
-    match records(bytes) {
+    match records(bytes, None) {
         Ok(records) => records.map(|record| record.map(|record| record.text).map_err(|e| e.to_string())).collect(),
         Err(error) => vec![Err(error.to_string())],
     }
@@ -16,7 +16,7 @@ fn read(bytes: &[u8]) -> Vec<Result<Option<String>, String>> {
 
 fn written(record: Record, labelling: Labelling, format: Format) -> String {
     let mut out = Vec::new();
-    Writer::new(&mut out, format).write(&LabelledRecord::new(record, labelling)).unwrap();
+    Writer::new(&mut out, format, Legend::default()).write(&LabelledRecord::new(record, labelling, "m")).unwrap();
     String::from_utf8(out).unwrap()
 }
 
@@ -91,10 +91,10 @@ fn other_files_are_refused_by_name() {
 #[test]
 fn jsonl_keeps_other_fields_and_replaces_old_labels() {
     let line = br#"{"year": 2020, "id": 7, "abstract": null, "sentences": [1], "tags": ["a"]}"#;
-    let record = records(&line[..]).unwrap().next().unwrap().unwrap();
+    let record = records(&line[..], None).unwrap().next().unwrap().unwrap();
     assert_eq!(
         written(record, Labelling::default(), Format::Jsonl).trim(),
-        r#"{"id":"7","title":null,"abstract":null,"year":2020,"tags":["a"],"sentences":[]}"#
+        r#"{"id":"7","title":null,"abstract":null,"year":2020,"tags":["a"],"sentences":[],"imrad_model":"m"}"#
     );
 }
 
@@ -124,7 +124,7 @@ proptest! {
     fn jsonl_output_reads_back(id: Option<String>, title: Option<String>, text: Option<String>) {
         let record = Record { id, title, text, ..Record::default() };
         let line = written(record.clone(), Labelling::default(), Format::Jsonl);
-        let back = records(line.as_bytes()).unwrap().next().unwrap().unwrap();
+        let back = records(line.as_bytes(), None).unwrap().next().unwrap().unwrap();
         prop_assert_eq!((back.id, back.title, back.text), (record.id, record.title, record.text));
     }
 

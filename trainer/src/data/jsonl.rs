@@ -20,8 +20,8 @@ fn sentences(line: &Line) -> Result<Vec<Labelled>, Error> {
         }
         None => sentences.iter().map(|sentence| (&sentence["text"], &sentence["role"])).collect(),
     };
-    // `imrad label` gives no roles to a record that has a warning.
-    if fields.contains_key("warning") && pairs.iter().all(|(_, label)| label.is_null()) {
+    // `imrad label` gives no roles to a record that has a warning, though its user may have given a few.
+    if fields.contains_key("warning") && pairs.iter().any(|(_, label)| label.is_null()) {
         return Ok(Vec::new());
     }
     let labelled = (1..).zip(pairs).map(|(number, pair)| match pair {

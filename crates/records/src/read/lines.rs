@@ -11,8 +11,10 @@ use super::Error;
 
 /// The most bytes in one line.
 pub const LONGEST_LINE: usize = 16 << 20;
+/// The format is told from at most this many lines.
+pub(super) const LINES_AHEAD: usize = 1000;
 /// The encoding is told from this many bytes, or from as many as a pipe has ready.
-const BUFFER: usize = 1 << 16;
+pub(super) const BUFFER: usize = 1 << 16;
 
 pub struct Line {
     /// Counts from 1.
@@ -22,10 +24,20 @@ pub struct Line {
 }
 
 impl Line {
-    /// Blank, a `//` comment, or the fence around text that was copied from Markdown.
+    /// Without its line end, or the byte order mark that files joined with `cat` keep.
+    pub(super) fn content(&self) -> &str {
+        self.text.trim_start_matches('\u{feff}').trim_end()
+    }
+
+    /// The fence around text that was copied from Markdown.
+    pub(super) fn is_fence(&self) -> bool {
+        self.text.trim_start().starts_with("```")
+    }
+
+    /// Blank, a `//` comment, or a fence.
     pub fn is_filler(&self) -> bool {
         let text = self.text.trim();
-        text.is_empty() || text.starts_with("//") || text.starts_with("```")
+        text.is_empty() || text.starts_with("//") || self.is_fence()
     }
 
     pub fn error(&self, problem: impl ToString) -> Error {
@@ -36,8 +48,6 @@ impl Line {
 /// The lines of a file that may be gzipped, in any common encoding.
 pub struct Lines<'a> {
     text: Box<dyn BufRead + Send + 'a>,
-    /// A line feed, or the carriage return that Excel for Mac writes alone.
-    line_end: u8,
     count: usize,
     failed: bool,
     peeked: VecDeque<Result<Line, Error>>,
@@ -50,16 +60,12 @@ impl<'a> Lines<'a> {
             bytes = Box::new(BufReader::with_capacity(BUFFER, MultiGzDecoder::new(bytes)));
         }
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        let start = bytes.fill_buf()?;
-        detector.feed(start, false);
-        let only_returns =
-            !start.contains(&b'\n') && start.split_last().is_some_and(|(_, before)| before.contains(&b'\r'));
+        detector.feed(bytes.fill_buf()?, false);
         // UTF-8 passes through, so that a bad byte further on is reported and not replaced.
         let encoding = Some(detector.guess(None, Utf8Detection::Allow)).filter(|encoding| encoding.name() != "UTF-8");
         let text = DecodeReaderBytesBuilder::new().encoding(encoding).bom_override(true).strip_bom(true).build(bytes);
         Ok(Self {
             text: Box::new(BufReader::with_capacity(BUFFER, text)),
-            line_end: if only_returns { b'\r' } else { b'\n' },
             count: 0,
             failed: false,
             peeked: VecDeque::new(),
@@ -69,19 +75,37 @@ impl<'a> Lines<'a> {
     /// The first two lines that are not filler, which stay to be read. A JSON object is enough alone.
     pub fn head(&mut self) -> Result<String, Error> {
         let (mut head, mut found) = (String::new(), 0);
-        while found < 2
-            && self.peeked.len() < 1000
-            && !head.trim_end().ends_with('}')
-            && let Some(line) = self.read()
-        {
-            let line = line?;
-            if !line.is_filler() {
+        for index in 0..LINES_AHEAD {
+            if found == 2 || head.trim_end().ends_with('}') {
+                break;
+            }
+            if let Some(line) = self.peek(index).filter(|line| !line.is_filler()) {
                 head.push_str(&line.text);
                 found += 1;
             }
-            self.peeked.push_back(Ok(line));
         }
-        Ok(head)
+        match self.peeked.pop_front_if(|line| matches!(line, Err(Error::Io(_)))) {
+            Some(Err(error)) => Err(error),
+            _ => Ok(head),
+        }
+    }
+
+    /// The line that is `index` ahead, if there is one and it can be read. It stays to be read.
+    pub(super) fn peek(&mut self, index: usize) -> Option<&Line> {
+        while self.peeked.len() <= index {
+            let line = self.read()?;
+            self.peeked.push_back(line);
+        }
+        self.peeked[index].as_ref().ok()
+    }
+
+    pub(super) fn put_back(&mut self, line: Line) {
+        self.peeked.push_front(Ok(line));
+    }
+
+    /// The text as UTF-8, for a format that has no lines. No line may have been read.
+    pub(super) fn text(&mut self) -> &mut (dyn BufRead + Send + 'a) {
+        &mut self.text
     }
 
     fn read(&mut self) -> Option<Result<Line, Error>> {
@@ -94,24 +118,44 @@ impl<'a> Lines<'a> {
     }
 
     fn read_line(&mut self) -> Result<Option<Line>, Error> {
-        let mut bytes = Vec::new();
-        if self.text.by_ref().take(LONGEST_LINE as u64 + 1).read_until(self.line_end, &mut bytes)? == 0 {
+        let bytes = self.read_to_line_end()?;
+        if bytes.is_empty() {
             return Ok(None);
         }
         self.count += 1;
         let refuse = |problem: &str| Err(Error::At { line: self.count, problem: problem.into() });
-        if bytes.contains(&0) || (self.count == 1 && bytes.starts_with(b"%PDF-")) {
+        if memchr::memchr(0, &bytes).is_some() || (self.count == 1 && bytes.starts_with(b"%PDF-")) {
             return refuse("this is not text; copy the abstract out of it, or save it as plain text");
         }
         if bytes.len() > LONGEST_LINE {
-            if !bytes.ends_with(&[self.line_end]) {
-                self.text.skip_until(self.line_end)?;
-            }
             return refuse(&format!("the line is longer than the limit of {} MiB", LONGEST_LINE >> 20));
         }
         match String::from_utf8(bytes) {
             Ok(text) => Ok(Some(Line { number: self.count, text })),
             Err(_) => refuse("this line is not UTF-8, as the start of the file is; save the file as UTF-8"),
+        }
+    }
+
+    /// A line ends at a line feed, a carriage return or both. Little is kept of it past the limit.
+    fn read_to_line_end(&mut self) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        loop {
+            let ready = self.text.fill_buf()?;
+            let end = memchr::memchr2(b'\n', b'\r', ready);
+            let length = end.map_or(ready.len(), |end| end + 1);
+            let at_return = ready[..length].ends_with(b"\r");
+            if bytes.len() <= LONGEST_LINE {
+                bytes.reserve(length + 1);
+                bytes.extend_from_slice(&ready[..length]);
+            }
+            self.text.consume(length);
+            if at_return && self.text.fill_buf()?.starts_with(b"\n") {
+                bytes.push(b'\n');
+                self.text.consume(1);
+            }
+            if end.is_some() || length == 0 {
+                return Ok(bytes);
+            }
         }
     }
 }

@@ -11,7 +11,7 @@ pub fn record(lines: Lines) -> Result<Record, Error> {
         if characters > LONGEST_ABSTRACT {
             return Err(line.error(format!(
                 "plain text is one abstract, and this is over the limit of {LONGEST_ABSTRACT} characters; \
-                 give many abstracts as JSONL"
+                 give many abstracts as RIS, JSONL or a table with an `abstract` column"
             )));
         }
         text.push_str(&line.text);

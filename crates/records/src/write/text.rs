@@ -4,10 +4,12 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use crate::LabelledRecord;
+use super::entities_by_type;
+use crate::markup::one_line;
+use crate::{LabelledRecord, Source};
 
 pub fn write(out: &mut impl Write, labelled: &LabelledRecord, first: bool, coloured: bool) -> io::Result<()> {
-    let LabelledRecord { record, labelling } = labelled;
+    let LabelledRecord { record, labelling, mark, duplicate_of, .. } = labelled;
     let paint = |style| if coloured { style } else { Style::new() };
     let bold = paint(Style::new().bold());
     if !first {
@@ -17,16 +19,25 @@ pub fn write(out: &mut impl Write, labelled: &LabelledRecord, first: bool, colou
     if !name.is_empty() {
         writeln!(out, "{bold}{}{bold:#}", name.join("  "))?;
     }
-    if let Some(warning) = &labelling.warning {
-        writeln!(out, "{bold}warning:{bold:#} {warning}")?;
+    let notes = [
+        ("mark", mark.map(|mark| mark.name().into())),
+        ("duplicate of", duplicate_of.as_ref().map(ToString::to_string)),
+        ("warning", labelling.warning.clone()),
+    ];
+    for (name, note) in notes.iter().filter_map(|(name, note)| Some((name, note.as_ref()?))) {
+        writeln!(out, "{bold}{name}:{bold:#} {note}")?;
     }
     let roles = labelling.sentences.iter().filter_map(|sentence| sentence.role.as_deref());
     let width = roles.map(|role| role.chars().count()).fold("conclusions".len(), usize::max) + 1;
     for sentence in &labelling.sentences {
         let role = sentence.role.as_deref().unwrap_or("-");
         let style = paint(colour(role));
-        let label = one_line(role) + if sentence.is_doubtful() { "?" } else { "" };
+        let doubt = if sentence.is_doubtful() { "?" } else { "" };
+        let label = one_line(role) + if sentence.source == Source::User { "*" } else { doubt };
         writeln!(out, "{style}{label:width$}{style:#} {}", one_line(&sentence.text))?;
+    }
+    for (kind, entities) in entities_by_type(labelling) {
+        writeln!(out, "{bold}{}:{bold:#} {}", one_line(kind), one_line(&entities))?;
     }
     Ok(())
 }
@@ -41,10 +52,4 @@ fn colour(role: &str) -> Style {
         _ => return Style::new().bold(),
     };
     colour.on_default().bold()
-}
-
-/// Without line breaks, and without the control characters that a terminal would obey.
-fn one_line(text: &str) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join(" ")
 }
