@@ -32,7 +32,7 @@ impl Options {
         files::replace(&self.output, |out| {
             for file in &self.files {
                 let place = || format!("in {}", file.display());
-                let records = read::records(files::open(file)?).with_context(place)?;
+                let records = read::records(files::open(file)?, None).with_context(place)?;
                 let texts = records.filter_map(|record| record.map(text).transpose());
                 let teach = |text: Result<String, _>| teachers.teach(&text.with_context(place)?);
                 ordered::map(texts, rayon::current_num_threads(), teach, |line| {
