@@ -9,16 +9,18 @@ pub fn lint(tools: &Tools) -> Result<()> {
     let shell = tools.shell()?;
     let deny = ["--locked", "--all-targets", "--", "--deny", "warnings"];
     cmd!(shell, "cargo fmt --all --check").run()?;
-    cmd!(shell, "cargo clippy --release --workspace --exclude imrad-page --exclude imrad-engine {deny...}").run()?;
+    let only_wasm = ["imrad-page", "imrad-engine", "imrad-library", "imrad-worker"];
+    let native = only_wasm.iter().flat_map(|package| ["--exclude", package]);
+    cmd!(shell, "cargo clippy --release --workspace {native...} {deny...}").run()?;
     let wasm = tools.wasm()?;
-    let web = ["-p", "imrad-page", "-p", "imrad-engine", "-p", "imrad-kernels"];
+    let web = &Vec::from_iter(only_wasm.iter().chain(&["imrad-kernels"]).flat_map(|package| ["-p", package]));
     for features in ["", "imrad-engine/relaxed-simd,imrad-engine/webgpu"] {
         cmd!(wasm, "cargo clippy --target {WASM} --profile wasm-gpu {web...} --features {features} {deny...}").run()?;
     }
 
     let node = tools.node()?;
     cmd!(node, "npx eslint --max-warnings 0").run()?;
-    for project in ["bench", "web/engine", "web/page"] {
+    for project in ["bench", "web/worker", "web/page"] {
         cmd!(node, "npx tsc --project {project}").run()?;
     }
 

@@ -43,7 +43,8 @@ impl Options {
             ensure!(bar.position() > 0, "no record has an abstract");
             Ok(())
         })?;
-        bar.suspend(|| eprintln!("Wrote {} abstracts to {}.", bar.position(), self.output.display()));
+        bar.finish_and_clear();
+        eprintln!("Wrote {} abstracts to {}.", bar.position(), self.output.display());
         Ok(())
     }
 }

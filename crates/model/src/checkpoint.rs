@@ -95,6 +95,7 @@ impl Checkpoint<'_> {
 #[derive(Clone)]
 pub struct Opened {
     pub description: Description,
+    checksum: String,
     pub(crate) tokenizer: Tokenizer,
     pub(crate) tensors: Tensors<'static>,
 }
@@ -102,6 +103,11 @@ pub struct Opened {
 impl Opened {
     pub fn read(file: impl Read) -> Result<Self, Error> {
         pollster::block_on(Self::receive(file))
+    }
+
+    /// What exports call the model. The checksum tells one release of a file from the next.
+    pub fn name(&self, file: &str) -> String {
+        format!("{file} ({})", self.checksum)
     }
 
     /// Whether this is for an [`EntityFinder`](crate::EntityFinder), and not for a [`Labeller`](crate::Labeller).
@@ -113,8 +119,9 @@ impl Opened {
     pub async fn receive(source: impl Source) -> Result<Self, Error> {
         let reader = Reader::open(source).await?;
         let tokenizer = Tokenizer::new(reader.peek("tokenizer").unwrap_or_default(), usize::MAX);
+        let checksum = reader.peek("checksum").unwrap_or_default().into();
         let Checkpoint { mut description, tensors } = Checkpoint::from_parts(reader.unseal().await?)?;
         description.tokenizer = String::new();
-        Ok(Self { tokenizer: tokenizer?.within(description.config.encoder.vocab_size), description, tensors })
+        Ok(Self { tokenizer: tokenizer?.within(description.config.encoder.vocab_size), description, checksum, tensors })
     }
 }

@@ -29,7 +29,7 @@ impl Labeller {
         Self::new(Opened::read(checkpoint)?, device)
     }
 
-    pub fn new(Opened { description, tokenizer, tensors }: Opened, device: &Device) -> Result<Self, Error> {
+    pub fn new(Opened { description, tokenizer, tensors, .. }: Opened, device: &Device) -> Result<Self, Error> {
         let roles: Option<Vec<Role>> = description.labels.iter().map(|label| Role::from_name(label)).collect();
         Ok(Self {
             model: RoleModel::load_with_head_on_cpu(&Loader::new(tensors, device), &description)?,

@@ -24,3 +24,8 @@ pub use labelling::{Entity, Labelling, Sentence, Source};
 pub use record::{Field, LONGEST_ABSTRACT, Origin, Record};
 pub use review::{Correction, Mark, Review};
 pub use tally::Tally;
+
+/// How an export names the model of roles, with the model of entities if there is one.
+pub fn model_names(roles: &str, entities: Option<&str>) -> String {
+    entities.map_or_else(|| roles.into(), |entities| format!("{roles} and {entities}"))
+}

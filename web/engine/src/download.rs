@@ -3,13 +3,12 @@
 use std::io;
 
 use imrad_model::file::Source;
-use imrad_protocol::{Progress, Reply};
+use imrad_protocol::engine::Progress;
+use imrad_worker::{Failure, notify};
 use js_sys::{Date, Function, Object, Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{ReadableStreamByobReader, ReadableStreamReadResult, Response};
-
-use crate::{Failure, send};
 
 #[wasm_bindgen]
 extern "C" {
@@ -68,7 +67,7 @@ impl Download {
         }
         if Date::now() > self.reported_at + MILLISECONDS_BETWEEN_REPORTS {
             self.reported_at = Date::now();
-            send(&Reply::Progress(self.progress));
+            notify(self.progress);
         }
         Ok(())
     }

@@ -4,64 +4,62 @@ mod download;
 #[cfg(feature = "webgpu")]
 pub mod webgpu;
 
-use futures::StreamExt;
-use futures::channel::mpsc;
 use imrad_model::checkpoint::Opened;
-use imrad_model::{Device, Labeller};
-use imrad_protocol::{Reply, Request};
-use wasm_bindgen::prelude::*;
-use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
+use imrad_model::{Device, EntityFinder, Labeller};
+use imrad_protocol::engine::{Model, Reply, Request, Task};
+use imrad_records::Labelling;
+use imrad_worker::{Failure, scope};
+use wasm_bindgen::JsValue;
 
 use download::Download;
-/// What the visitor is told.
-type Failure = Box<dyn std::error::Error>;
 
-pub async fn on_cpu(checkpoint: Opened) -> Result<Labeller, Failure> {
-    Ok(Labeller::new(checkpoint, &Device::flex())?)
+pub enum Runner {
+    Roles(Box<Labeller>),
+    Entities(Box<EntityFinder>),
+}
+
+impl Runner {
+    fn new(task: Task, checkpoint: Opened, device: &Device) -> Result<Self, Failure> {
+        Ok(match task {
+            Task::Roles => Self::Roles(Labeller::new(checkpoint, device)?.into()),
+            Task::Entities => Self::Entities(EntityFinder::new(checkpoint, device)?.into()),
+        })
+    }
+
+    async fn label(&self, text: &str) -> Result<Labelling, Failure> {
+        Ok(match self {
+            Self::Roles(labeller) => labeller.label_async(text).await?,
+            Self::Entities(finder) => {
+                Labelling { entities: Some(finder.find_async(text).await?), ..Labelling::default() }
+            }
+        })
+    }
+}
+
+pub async fn on_cpu(task: Task, checkpoint: Opened) -> Result<Runner, Failure> {
+    Runner::new(task, checkpoint, &Device::flex())
 }
 
 /// Answers the page for as long as the worker lives.
-pub fn serve(load: impl AsyncFn(Opened) -> Result<Labeller, Failure> + 'static) {
-    std::panic::set_hook(Box::new(|panic| send(&Reply::Failed(format!("the engine crashed: {panic}")))));
-    let (sender, requests) = mpsc::unbounded();
-    let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
-        drop(sender.unbounded_send(event.data()));
-    });
-    scope().set_onmessage(Some(listener.into_js_value().unchecked_ref()));
-    wasm_bindgen_futures::spawn_local(async move {
-        if let Err(failure) = answer(requests, load).await {
-            send(&Reply::Failed(failure.to_string()));
-        }
-    });
-}
-
-async fn answer(
-    mut requests: mpsc::UnboundedReceiver<JsValue>,
-    load: impl AsyncFn(Opened) -> Result<Labeller, Failure>,
-) -> Result<(), Failure> {
-    let clock = scope().performance().ok_or("the browser has no clock")?;
-    let mut labeller = None;
-    while let Some(request) = requests.next().await {
-        send(&match serde_wasm_bindgen::from_value(request)? {
-            Request::Load(url) => {
-                let loaded = load(Opened::receive(Download::start(&url).await?).await?).await?;
-                Reply::Loaded { labels: labeller.insert(loaded).labels().to_vec() }
+pub fn serve(load: impl AsyncFn(Task, Opened) -> Result<Runner, Failure> + 'static) {
+    let mut runner = None;
+    imrad_worker::serve(async move |request, _| {
+        let reply = match request {
+            Request::Load(task, url) => {
+                let checkpoint = Opened::receive(Download::start(&url).await?).await?;
+                let name = checkpoint
+                    .name(url.split(['?', '#']).next().and_then(|path| path.rsplit('/').next()).unwrap_or(&url));
+                let labels = checkpoint.description.labels.clone();
+                runner = Some(load(task, checkpoint).await?);
+                Reply::Loaded(Model { name, labels })
             }
             Request::Label(text) => {
+                let clock = scope().performance().ok_or("the browser has no clock")?;
                 let started = clock.now();
-                let labelling = labeller.as_ref().ok_or("no model is loaded")?.label_async(&text).await?;
+                let labelling = runner.as_ref().ok_or("no model is loaded")?.label(&text).await?;
                 Reply::Labelled { labelling, milliseconds: clock.now() - started }
             }
-        });
-    }
-    Ok(())
-}
-
-fn scope() -> DedicatedWorkerGlobalScope {
-    js_sys::global().unchecked_into()
-}
-
-fn send(reply: &Reply) {
-    let message = serde_wasm_bindgen::to_value(reply).expect("plain data");
-    scope().post_message(&message).expect("plain data can be posted");
+        };
+        Ok((reply, JsValue::NULL))
+    });
 }

@@ -1,5 +1,7 @@
 //! The imrad page. It holds no model logic: engines in workers do the labelling.
 
+mod batch;
+mod channel;
 mod engine;
 mod examples;
 mod state;

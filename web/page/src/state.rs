@@ -1,7 +1,8 @@
 //! What the page knows.
 
-use imrad_protocol::Progress;
-use imrad_records::Labelling;
+use imrad_protocol::engine::{Progress, Task};
+use imrad_protocol::passage::{Passage, passages};
+use imrad_records::{Entity, Labelling};
 use leptos::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,8 +21,9 @@ impl EngineKind {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Status {
+    #[default]
     Starting,
     Downloading(Progress),
     Ready,
@@ -36,10 +38,16 @@ pub struct Labelled {
     pub milliseconds: f64,
 }
 
+impl Labelled {
+    pub fn passages(&self, entities: &[Entity]) -> Vec<Passage> {
+        passages(&self.text, &self.labelling.sentences, entities, |_, _| Vec::new())
+    }
+}
+
+/// How one model stands with the text in the box.
 #[derive(Clone, Copy)]
-pub struct State {
-    /// What is in the box.
-    pub text: RwSignal<String>,
+pub struct Standing {
+    pub task: Task,
     pub labelled: RwSignal<Option<Labelled>>,
     /// The model's labels, in its order.
     pub labels: RwSignal<Vec<String>>,
@@ -49,15 +57,31 @@ pub struct State {
     pub fallback: RwSignal<Option<String>>,
 }
 
-impl State {
-    pub fn new() -> Self {
+impl Standing {
+    fn new(task: Task) -> Self {
         Self {
-            text: RwSignal::default(),
+            task,
             labelled: RwSignal::default(),
             labels: RwSignal::default(),
             engine: RwSignal::new(EngineKind::Cpu),
-            status: RwSignal::new(Status::Starting),
+            status: RwSignal::default(),
             fallback: RwSignal::default(),
         }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct State {
+    /// What is in the box.
+    pub text: RwSignal<String>,
+    pub roles: Standing,
+    pub entities: Standing,
+    pub wants_entities: RwSignal<bool>,
+}
+
+impl State {
+    pub fn new() -> Self {
+        let [roles, entities] = [Task::Roles, Task::Entities].map(Standing::new);
+        Self { text: RwSignal::default(), roles, entities, wants_entities: RwSignal::default() }
     }
 }

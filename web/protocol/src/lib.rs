@@ -1,34 +1,22 @@
-//! The messages between the page and its engines, which run in workers.
-//!
-//! An engine answers each request in turn. One that has sent [`Reply::Failed`] is of no more use.
+//! The messages between the page and its workers: engines that run a model, and a library that holds records.
 
-use imrad_records::Labelling;
+pub mod engine;
+pub mod library;
+pub mod passage;
+
 use serde::{Deserialize, Serialize};
 
+/// What a worker sends. It replies to each request in turn.
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Request {
-    /// Downloads the checkpoint at this address.
-    Load(String),
-    Label(String),
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Reply {
-    /// Any number of these come before `Loaded`.
-    Progress(Progress),
-    Loaded {
-        labels: Vec<String>,
-    },
-    Labelled {
-        labelling: Labelling,
-        milliseconds: f64,
-    },
+pub enum Message<R, N> {
+    Reply(R),
+    /// News that nobody asked for.
+    Notice(N),
+    /// The worker is of no more use.
     Failed(String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Progress {
-    pub received: usize,
-    /// Unknown when the host compresses the file or does not say.
-    pub total: Option<usize>,
+/// The name of the browser's database for the site in the folder `path`. Sites may share an origin.
+pub fn database_name(path: &str) -> String {
+    format!("imrad {path}")
 }

@@ -7,7 +7,7 @@ use imrad_kernels::Precision::F32;
 use imrad_records::{Entity, LONGEST_ABSTRACT};
 use imrad_text::{code_points, language};
 
-use super::{Candidates, EntityModel, Guess, SpanConfig, choose, guesses, picks};
+use super::{Candidates, EntityModel, Guess, Span, SpanConfig, choose, guesses, picks};
 use crate::checkpoint::{Description, Opened};
 use crate::encoder::Pass;
 use crate::loader::Loader;
@@ -29,7 +29,7 @@ impl EntityFinder {
         Self::new(Opened::read(checkpoint)?, device)
     }
 
-    pub fn new(Opened { description, tokenizer, tensors }: Opened, device: &Device) -> Result<Self, Error> {
+    pub fn new(Opened { description, tokenizer, tensors, .. }: Opened, device: &Device) -> Result<Self, Error> {
         let loader = Loader::new(tensors, device);
         let model = EntityModel::from_parts(&loader, &loader.on(&Device::flex()), &description)?;
         Ok(Self { model, tokenizer, description })
@@ -62,17 +62,33 @@ impl EntityFinder {
 
     /// Every span that has some chance of being an entity, with that chance calibrated.
     pub async fn guess(&self, text: &str) -> Result<Vec<Guess>, Error> {
+        let mut found = Vec::new();
+        self.each_span(text, |spans, logits| found.extend(guesses(spans, logits, self.types().len()))).await?;
+        Ok(found)
+    }
+
+    /// The calibrated logits of every span, as rows of `[spans, types + 1]`.
+    pub async fn logits(&self, text: &str) -> Result<Vec<f32>, Error> {
+        let mut all = Vec::new();
+        self.each_span(text, |_, logits| all.extend(logits)).await?;
+        Ok(all)
+    }
+
+    /// Gives `take` the spans that are left, with the logits of the next few.
+    async fn each_span(
+        &self,
+        text: &str,
+        mut take: impl FnMut(&mut dyn Iterator<Item = Span>, &[f32]),
+    ) -> Result<(), Error> {
         let window = self.description.config.encoder.max_position_embeddings;
         let candidates = Candidates::new(text, &self.tokenizer, window, SpanConfig::of(&self.description)?)?;
-        let mut found = Vec::new();
+        let mut spans = candidates.spans();
         for (index, window) in candidates.document.windows().iter().enumerate() {
             let table = self.model.table(ops::read_back(self.model.states(&[window], &Pass::default())).await?, F32);
-            let mut spans = candidates.spans_in(index);
             for picks in picks([(window, candidates.spans_in(index))].into_iter()).chunks(SPANS_AT_ONCE) {
-                let logits = self.description.calibration.apply(self.model.logits(table.clone(), picks, F32))?;
-                found.extend(guesses(&mut spans, &logits, self.types().len()));
+                take(&mut spans, &self.description.calibration.apply(self.model.logits(table.clone(), picks, F32))?);
             }
         }
-        Ok(found)
+        Ok(())
     }
 }

@@ -8,9 +8,9 @@ use super::Span;
 /// A smaller probability is taken to be nothing.
 const FAINTEST: f32 = 0.01;
 /// What an entity needs. F1 is best well below a half, since a span's rivals share its probability.
-const LIKELY: f32 = 0.4;
+const LIKELY: f32 = 0.35;
 /// What an entity needs if it lies inside or around a likelier one. Most such pairs are two tries at one entity.
-const LIKELY_NESTED: f32 = 0.9;
+const LIKELY_NESTED: f32 = 0.7;
 
 /// A span's probability of being an entity of one type.
 #[derive(Clone, Debug, PartialEq)]

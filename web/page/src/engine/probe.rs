@@ -27,3 +27,7 @@ pub async fn adapter() -> Option<Adapter> {
             && !["swiftshader", "llvmpipe", "software", "warp"].iter().any(|name| names.contains(name)),
     })
 }
+
+pub async fn has_real_gpu() -> bool {
+    adapter().await.is_some_and(|adapter| adapter.is_hardware)
+}

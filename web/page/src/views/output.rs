@@ -3,19 +3,20 @@
 use leptos::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
-use super::sentences;
+use super::controls::{EntitySwitch, toggle};
+use super::passages::{as_text, by_role, in_place, plain};
+use super::status::Loading;
 use crate::state::{State, Status};
 
 #[component]
-pub fn Output(state: State, children: Children) -> impl IntoView {
+pub fn Output(state: State) -> impl IntoView {
     let grouped = RwSignal::new(false);
-    let has_roles = move || state.labelled.read().as_ref().is_some_and(|labelled| labelled.labelling.warning.is_none());
-    let switch = move |name: &'static str, value: bool| {
-        let pressed = move || if grouped.get() == value { "true" } else { "false" };
-        view! { <button aria-pressed=pressed on:click=move |_| grouped.set(value)>{name}</button> }
-    };
+    let has_roles =
+        move || state.roles.labelled.read().as_ref().is_some_and(|labelled| labelled.labelling.warning.is_none());
+    let switch =
+        move |name: &str, value: bool| toggle(name.into(), move || grouped.get() == value, move || grouped.set(value));
     let body = move || {
-        let (labelled, labels) = (state.labelled.read(), state.labels.read());
+        let (labelled, labels) = (state.roles.labelled.read(), state.roles.labels.read());
         let Some(labelled) = labelled.as_ref() else {
             let idle = move || state.text.read().trim().is_empty();
             let words = move || {
@@ -25,14 +26,17 @@ pub fn Output(state: State, children: Children) -> impl IntoView {
                     "Labelling…"
                 }
             };
-            return view! { <p class="hint" hidden=move || *state.status.read() != Status::Ready>{words}</p> }
+            return view! { <p class="hint" hidden=move || *state.roles.status.read() != Status::Ready>{words}</p> }
                 .into_any();
         };
         if let Some(warning) = labelled.labelling.warning.clone() {
             return view! { <p class="message" role="status">{warning}</p> }.into_any();
         }
-        let rows =
-            if grouped.get() { sentences::by_role(labelled, &labels) } else { sentences::in_place(labelled, &labels) };
+        let found = state.entities.labelled.read();
+        let found = found.as_ref().filter(|found| found.text == labelled.text);
+        let passages =
+            labelled.passages(found.and_then(|found| found.labelling.entities.as_deref()).unwrap_or_default());
+        let rows = if grouped.get() { by_role(&passages, &labels) } else { in_place(&passages, &labels, plain) };
         let doubts = labelled.labelling.sentences.iter().any(|sentence| sentence.is_doubtful());
         view! {
             <div class=if grouped.get() { "rows grouped" } else { "rows" }>{rows}</div>
@@ -43,9 +47,12 @@ pub fn Output(state: State, children: Children) -> impl IntoView {
     view! {
         <div class="bar">
             <div class="switch" role="group" aria-label="View">{switch("In place", false)} {switch("By role", true)}</div>
+            <EntitySwitch wanted=state.wants_entities />
             <Show when=has_roles><CopyButton state /></Show>
         </div>
-        {children()}
+        <Loading status=state.roles.status />
+        <Show when=move || state.wants_entities.get()><Loading status=state.entities.status /></Show>
+        {move || state.roles.fallback.get().map(|reason| view! { <p class="message" role="status">{reason}</p> })}
         {body}
     }
 }
@@ -54,13 +61,13 @@ pub fn Output(state: State, children: Children) -> impl IntoView {
 fn CopyButton(state: State) -> impl IntoView {
     const READY: &str = "Copy with headings";
     let words = RwSignal::new(READY);
-    Effect::watch(move || state.labelled.track(), move |_, _, _| words.set(READY), false);
+    Effect::watch(move || state.roles.labelled.track(), move |_, _, _| words.set(READY), false);
     let copy = move |_| {
-        let Some(labelled) = state.labelled.get_untracked() else { return };
+        let Some(labelled) = state.roles.labelled.get_untracked() else { return };
         let clipboard = window().navigator().clipboard();
         // A page that is not served securely has no clipboard.
         let written = (!clipboard.is_undefined())
-            .then(|| clipboard.write_text(&sentences::as_text(&labelled, &state.labels.read_untracked())));
+            .then(|| clipboard.write_text(&as_text(&labelled.passages(&[]), &state.roles.labels.read_untracked())));
         leptos::task::spawn_local(async move {
             let copied = match written {
                 Some(promise) => JsFuture::from(promise).await.is_ok(),

@@ -1,36 +1,35 @@
 //! Which engine runs, and how far the model has come.
 
-use imrad_protocol::Progress;
+use imrad_protocol::engine::Progress;
 use leptos::prelude::*;
 
 use crate::state::{EngineKind, State, Status};
 
 #[component]
 pub fn EngineBadge(state: State) -> impl IntoView {
-    let name = move || match state.engine.get() {
+    let name = move || match state.roles.engine.get() {
         EngineKind::Cpu => "CPU",
         EngineKind::WebGpu => "WebGPU",
     };
     let time = move || {
-        let labelled = state.labelled.read();
+        let labelled = state.roles.labelled.read();
         let labelled = labelled.as_ref().filter(|labelled| labelled.labelling.warning.is_none())?;
         Some(format!(" · {} ms", labelled.milliseconds.ceil() as u32))
     };
-    view! { <p class="engine" data-engine=move || state.engine.get().key()>"Runs on " {name} {time}</p> }
+    view! { <p class="engine" data-engine=move || state.roles.engine.get().key()>"Runs on " {name} {time}</p> }
 }
 
 #[component]
-pub fn Loading(state: State, retry: impl Fn() + Clone + Send + Sync + 'static) -> impl IntoView {
+pub fn Loading(status: RwSignal<Status>) -> impl IntoView {
     let megabytes = |bytes: usize| (bytes + 500_000) / 1_000_000;
-    let status = move || {
-        let (words, share) = match state.status.get() {
+    move || {
+        let (words, share) = match status.get() {
             Status::Ready => return ().into_any(),
             Status::Failed(failure) => {
-                let retry = retry.clone();
                 return view! {
                     <div class="message failure" role="alert">
                         <p>"The model cannot run: " {failure} "."</p>
-                        <button on:click=move |_| retry()>"Try again"</button>
+                        <button on:click=move |_| status.set(Status::Starting)>"Try again"</button>
                     </div>
                 }
                 .into_any();
@@ -43,9 +42,5 @@ pub fn Loading(state: State, retry: impl Fn() + Clone + Send + Sync + 'static) -
             }
         };
         view! { <label class="loading">{words} <progress max="100" value=share></progress></label> }.into_any()
-    };
-    view! {
-        {status}
-        {move || state.fallback.get().map(|reason| view! { <p class="message" role="status">{reason}</p> })}
     }
 }

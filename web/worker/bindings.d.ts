@@ -1,2 +1,2 @@
-/** Defined by the script that wasm-bindgen writes for each engine. */
+/** Defined by the script that wasm-bindgen writes for each worker. */
 declare function wasm_bindgen(options: { module_or_path: Promise<Response> }): Promise<unknown>;

@@ -1,4 +1,4 @@
-// Starts the build of the engine that this worker is named after, and holds messages until it listens.
+// Starts the module that this worker is named after, and holds messages until it listens.
 /** @type {MessageEvent[]} */
 const waiting = [];
 self.onmessage = (event) => waiting.push(event);

@@ -1,0 +1,94 @@
+//! A collection as numbered JSON values, for the browser to keep. docs/formats.md describes them.
+
+use imrad_protocol::library::Catalogue;
+use imrad_records::{Labelling, Mark, Record};
+use serde::{Deserialize, Serialize};
+
+use crate::Collection;
+
+/// Records in one value.
+const CHUNK: usize = 200;
+
+/// Each holds values by number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Shelf {
+    /// One value.
+    Catalogue,
+    /// Lists of records, each under the number of its first.
+    Records,
+    /// What was added to each record, under its number.
+    Notes,
+}
+
+impl Shelf {
+    /// In the order that [`Collection::restore`] needs.
+    pub const ALL: [Self; 3] = [Self::Catalogue, Self::Records, Self::Notes];
+
+    pub fn name(self) -> &'static str {
+        ["catalogue", "records", "notes"][self as usize]
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Notes {
+    record: usize,
+    model: String,
+    labelling: Labelling,
+    mark: Option<Mark>,
+}
+
+impl Collection {
+    pub fn has_unsaved(&self) -> bool {
+        self.records_saved < self.entries.len()
+            || self.saved_catalogue != self.catalogue
+            || !self.unsaved_notes.is_empty()
+    }
+
+    /// The next value that has changed. Save all that there are together, or none.
+    pub fn take_unsaved(&mut self) -> Option<(Shelf, usize, Vec<u8>)> {
+        let first = self.records_saved;
+        let (shelf, number, json) = if first < self.entries.len() {
+            let records = Vec::from_iter(self.entries[first..].iter().take(CHUNK).map(|entry| &entry.labelled.record));
+            self.records_saved += records.len();
+            (Shelf::Records, first, serde_json::to_vec(&records))
+        } else if let Some(record) = self.unsaved_notes.pop_first() {
+            let labelled = &self.entries[record].labelled;
+            let notes = Notes {
+                record,
+                model: labelled.model.clone(),
+                labelling: labelled.labelling.clone(),
+                mark: labelled.mark,
+            };
+            (Shelf::Notes, record, serde_json::to_vec(&notes))
+        } else if self.saved_catalogue != self.catalogue {
+            self.saved_catalogue = self.catalogue.clone();
+            (Shelf::Catalogue, 0, serde_json::to_vec(&self.catalogue))
+        } else {
+            return None;
+        };
+        Some((shelf, number, json.expect("plain data")))
+    }
+
+    /// Takes back one saved value. Give it each shelf in turn, by rising number, and then call [`Self::restored`].
+    pub fn restore(&mut self, shelf: Shelf, json: &[u8]) -> Result<(), Box<dyn std::error::Error>> {
+        match shelf {
+            Shelf::Catalogue => self.catalogue = serde_json::from_slice::<Catalogue>(json)?,
+            Shelf::Records => {
+                for record in serde_json::from_slice::<Vec<Record>>(json)? {
+                    self.push(record);
+                }
+            }
+            Shelf::Notes => {
+                let Notes { record, model, labelling, mark } = serde_json::from_slice(json)?;
+                let labelled = &mut self.entries.get_mut(record).ok_or("a note has no record")?.labelled;
+                (labelled.model, labelled.labelling, labelled.mark) = (model, labelling, mark);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn restored(&mut self) {
+        (self.records_saved, self.saved_catalogue) = (self.entries.len(), self.catalogue.clone());
+        (0..self.entries.len()).for_each(|id| self.index(id));
+    }
+}
