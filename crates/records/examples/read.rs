@@ -1,6 +1,7 @@
 //! Prints what is read from each file, with no model: a line for each record, then the counts and the time taken.
 
 use std::error::Error;
+use std::io::{Write, stdout};
 use std::time::Instant;
 
 use imrad_records::read::records;
@@ -13,10 +14,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         let elapsed = start.elapsed();
         for result in &results {
             match result {
-                Ok(r) => println!(
-                    "{}",
-                    serde_json::json!([r.id, r.title, r.text, r.doi(), r.pmid(), r.year(), r.journal(), r.authors()])
-                ),
+                Ok(record) => {
+                    let citation = (record.doi(), record.pmid(), record.year(), record.journal(), record.authors());
+                    writeln!(stdout(), "{}", serde_json::json!([record.id, record.title, record.text, citation]))?;
+                }
                 Err(error) => eprintln!("{error}"),
             }
         }

@@ -68,8 +68,8 @@ fn entries(passage: &Line, strings: &mut Strings) -> Vec<Result<Record, Error>> 
         if !is_reference(kind) && !kind.eq_ignore_ascii_case("string") {
             break;
         }
-        // BibTeX counts every brace, and some exporters expect `\{` not to count.
-        let parse = |escapes| Parser { rest: body, close, escapes, strings, room }.entry(kind);
+        // Scopus passes on an abstract's unpaired braces, and then only the layout shows where a value ends.
+        let parse = |by_layout| Parser { rest: body, close, by_layout, strings, room }.entry(kind);
         let (fields, after) = match parse(false).or_else(|problem| parse(true).map_err(|_| problem)) {
             Ok(entry) => entry,
             Err(problem) => {
@@ -87,7 +87,7 @@ fn entries(passage: &Line, strings: &mut Strings) -> Vec<Result<Record, Error>> 
         } else {
             entries.push(Err(passage.error(over_limit())));
         }
-        rest = after.trim_start_matches(|c: char| c.is_whitespace() || c == ',');
+        rest = after.trim_start_matches(is_gap);
     }
     entries
 }
@@ -99,8 +99,8 @@ fn over_limit() -> String {
 struct Parser<'a, 's> {
     rest: &'a str,
     close: char,
-    /// Whether a backslash hides the brace after it.
-    escapes: bool,
+    /// Whether a value ends where the next field begins, and not where its braces pair up.
+    by_layout: bool,
     strings: &'s Strings,
     /// The bytes that the values may still take.
     room: usize,
@@ -120,7 +120,7 @@ impl<'a> Parser<'a, '_> {
         loop {
             self.skip_to_field();
             if let Some(after) = self.rest.strip_prefix(self.close) {
-                let next_line = after.trim_start_matches(|c: char| c.is_whitespace() || c == ',').lines().next();
+                let next_line = after.trim_start_matches(is_gap).lines().next();
                 if next_line.is_some_and(|line| line.contains(['=', '}']) && !line.starts_with(['@', '%'])) {
                     return Err("a `}` ends this entry before its last field; check its braces".into());
                 }
@@ -145,7 +145,7 @@ impl<'a> Parser<'a, '_> {
 
     fn skip_to_field(&mut self) {
         loop {
-            self.rest = self.rest.trim_start_matches(|c: char| c.is_whitespace() || c == ',');
+            self.rest = self.rest.trim_start_matches(is_gap);
             if !self.rest.starts_with('%') {
                 return;
             }
@@ -178,10 +178,13 @@ impl<'a> Parser<'a, '_> {
 
     fn end_of_piece(&self) -> Option<usize> {
         let bytes = self.rest.as_bytes();
+        if self.by_layout && bytes[0] == b'{' {
+            return self.end_by_layout();
+        }
         let mut depth = 0usize;
         for at in memchr::memchr3_iter(b'{', b'}', b'"', bytes).skip(1) {
             match bytes[at] {
-                byte if bytes[at - 1] == b'\\' && (self.escapes || byte == b'"') => {}
+                b'"' if bytes[at - 1] == b'\\' => {}
                 b'{' => depth += 1,
                 b'}' if depth > 0 => depth -= 1,
                 b'}' => return (bytes[0] == b'{').then_some(at),
@@ -191,4 +194,23 @@ impl<'a> Parser<'a, '_> {
         }
         None
     }
+
+    fn end_by_layout(&self) -> Option<usize> {
+        let mut line_ends = memchr::memchr2_iter(b'\n', b'\r', self.rest.as_bytes());
+        let next_field = line_ends.find(|&at| opens_field(&self.rest[at + 1..]));
+        let value = match next_field {
+            Some(at) => &self.rest[..at],
+            None => self.rest.trim_end().strip_suffix(self.close)?,
+        };
+        Some(value.trim_end_matches(is_gap).strip_suffix('}')?.len())
+    }
+}
+
+/// Whether `text` opens with `name =`.
+fn opens_field(text: &str) -> bool {
+    text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || " \t_-".contains(c)).starts_with('=')
+}
+
+fn is_gap(c: char) -> bool {
+    c.is_whitespace() || c == ','
 }

@@ -103,6 +103,16 @@ impl<'a> Lines<'a> {
         self.peeked.push_front(Ok(line));
     }
 
+    /// The text up to the end of its first word, which stays to be read.
+    pub(super) fn first_word(&mut self) -> io::Result<&[u8]> {
+        let mut start = Vec::new();
+        let has_word = |start: &[u8]| matches!(start, [.., last, next] if !last.is_ascii_whitespace() && next.is_ascii_whitespace());
+        while start.len() < 1000 && !has_word(&start) && self.text.by_ref().take(1).read_to_end(&mut start)? > 0 {}
+        let rest = std::mem::replace(&mut self.text, Box::new(io::empty()));
+        self.text = Box::new(io::Cursor::new(start).chain(rest));
+        self.text.fill_buf()
+    }
+
     /// The text as UTF-8, for a format that has no lines. No line may have been read.
     pub(super) fn text(&mut self) -> &mut (dyn BufRead + Send + 'a) {
         &mut self.text

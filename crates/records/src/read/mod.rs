@@ -60,7 +60,7 @@ pub fn records<'a>(bytes: impl Read + Send + 'a, column: Option<&str>) -> Result
         return xlsx::records(bytes, column);
     }
     let mut lines = Lines::new(bytes)?;
-    if xml::recognise(lines.text().fill_buf()?) {
+    if xml::recognise(lines.first_word()?) {
         return Ok(Box::new(pubmed::records(lines)?));
     }
     if jsonl::recognise(&lines.head()?)? {
