@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::names::{Part, is_called};
 use crate::record::as_words;
 use crate::{Field, Origin, Record, latex, markup};
@@ -51,6 +53,9 @@ impl Record {
 
     pub fn year(&self) -> Option<u16> {
         self.all(Part::Year).find_map(|(_, date)| {
+            // A spreadsheet may have made it `2,019`.
+            let date = String::from_iter(date.nfkc());
+            let date = if date.len() == 5 { date.replace([',', '.', ' '], "") } else { date };
             let numbers = date.split(|c: char| !c.is_ascii_digit()).filter(|digits| [4, 8].contains(&digits.len()));
             numbers.filter_map(|digits| digits[..4].parse().ok()).find(|year| (1400..2200).contains(year))
         })
@@ -151,7 +156,7 @@ fn doi_in(text: &str) -> Option<String> {
     let text = text.replace("%2F", "/").replace("%2f", "/").replace(['\\', '{', '}'], "");
     text.split(|c: char| c.is_whitespace() || c.is_control()).find_map(|word| {
         let doi = word[word.find("10.")?..].trim_end_matches(['.', ',', ';']);
-        let (registrant, item) = doi[3..].split_once('/')?;
+        let (registrant, item) = doi.strip_prefix("10.")?.split_once('/')?;
         let numeric = registrant.len() >= 4 && registrant.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
         (numeric && !item.is_empty()).then(|| doi.into())
     })

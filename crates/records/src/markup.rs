@@ -40,11 +40,13 @@ pub fn from_xml(content: &str) -> String {
 /// Without line breaks, runs of spaces, or the control characters that a terminal would obey.
 pub fn one_line(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
-    for word in text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty()) {
+    // Splitting at every space would take most of the time that reading takes.
+    let runs = text.split(|c: char| !matches!(c, ' '..='~') && (c.is_whitespace() || c.is_control()));
+    for words in runs.flat_map(|run| run.split("  ")).map(str::trim_ascii).filter(|words| !words.is_empty()) {
         if !line.is_empty() {
             line.push(' ');
         }
-        line.push_str(word);
+        line.push_str(words);
     }
     line
 }

@@ -8,8 +8,10 @@ use super::{Error, LONGEST_RECORD, Line, Lines};
 use crate::{Field, Origin, Record};
 
 pub fn opens_entry(line: &Line) -> bool {
-    opening(line.content().trim_start())
-        .is_some_and(|(kind, _, rest)| rest.is_empty() || rest.contains(',') || !is_reference(kind))
+    opening(line.content().trim_start()).is_some_and(|(kind, close, rest)| {
+        let has_key = rest.split_once(',').is_some_and(|(key, _)| !key.contains(close));
+        has_key || rest.is_empty() || !is_reference(kind)
+    })
 }
 
 pub fn records(mut lines: Lines) -> impl Iterator<Item = Result<Record, Error>> {
@@ -88,6 +90,9 @@ fn entries(passage: &Line, strings: &mut Strings) -> Vec<Result<Record, Error>> 
             entries.push(Err(passage.error(over_limit())));
         }
         rest = after.trim_start_matches(is_gap);
+        if !rest.starts_with('@') && rest.lines().any(|line| opens_field(line) && line.contains('{')) {
+            entries.push(Err(passage.error("fields follow this entry that belong to none; is an `@` missing?")));
+        }
     }
     entries
 }
@@ -120,13 +125,15 @@ impl<'a> Parser<'a, '_> {
         loop {
             self.skip_to_field();
             if let Some(after) = self.rest.strip_prefix(self.close) {
-                let next_line = after.trim_start_matches(is_gap).lines().next();
-                if next_line.is_some_and(|line| line.contains(['=', '}']) && !line.starts_with(['@', '%'])) {
+                let next = after.trim_start_matches(is_gap);
+                let is_cut = || opens_field(next) || after.lines().next().is_some_and(|line| line.contains('}'));
+                if !next.starts_with(['@', '%']) && is_cut() {
                     return Err("a `}` ends this entry before its last field; check its braces".into());
                 }
                 return Ok((fields, after));
             }
-            let end = self.rest.find(['=', ',', '{', '}', '"']).filter(|&end| self.rest[end..].starts_with('='));
+            let end =
+                self.rest.find(['=', ',', '{', '}', '"', '\n', '\r']).filter(|&end| self.rest[end..].starts_with('='));
             let Some(end) = end else {
                 let last = fields.last().map_or("its start".into(), |Field(name, _)| format!("`{name}`"));
                 return Err(format!("after {last}, this entry has neither a field nor its end; check its braces"));

@@ -24,18 +24,25 @@ pub struct Row {
     pub cells: Vec<String>,
     /// How many lines it takes.
     pub height: usize,
+    pub has_quoted_cell: bool,
     /// Whether any quote broke the rules of CSV.
     pub has_stray_quote: bool,
 }
 
 /// The row that starts `first` lines ahead. Its lines stay to be read.
 pub fn row(lines: &mut Lines, first: usize, separator: char, quotes: Quotes) -> Row {
-    let mut splitter = Splitter { lines, separator, quotes, line: first, byte: 0, room: LONGEST_RECORD, strays: 0 };
+    let mut splitter =
+        Splitter { lines, separator, quotes, line: first, byte: 0, room: LONGEST_RECORD, strays: 0, quoted: 0 };
     let mut cells = Vec::new();
     loop {
         cells.push(splitter.cell());
         if !splitter.rest().starts_with(separator) || cells.len() > MOST_COLUMNS {
-            return Row { cells, height: splitter.line - first + 1, has_stray_quote: splitter.strays > 0 };
+            return Row {
+                cells,
+                height: splitter.line - first + 1,
+                has_quoted_cell: splitter.quoted > 0,
+                has_stray_quote: splitter.strays > 0,
+            };
         }
         splitter.byte += 1;
     }
@@ -50,6 +57,7 @@ struct Splitter<'l, 'a> {
     /// The bytes that the row may still take from further lines.
     room: usize,
     strays: usize,
+    quoted: usize,
 }
 
 impl Splitter<'_, '_> {
@@ -67,6 +75,7 @@ impl Splitter<'_, '_> {
         if may_be_quoted && rest[padding..].starts_with('"') {
             self.byte += padding + 1;
             if let Some(cell) = self.quoted_cell() {
+                self.quoted += 1;
                 return cell;
             }
             (self.line, self.byte, self.strays) = (line, byte, self.strays + 1);

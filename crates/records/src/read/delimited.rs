@@ -59,44 +59,39 @@ impl<'c> Search<'c> {
     /// Prose has commas, tabs and the word "abstract" too, so the less a row's names say, the more its shape must.
     fn is_header(&self, lines: &mut Lines, start: Start, header: &Row, likeness: Likeness) -> bool {
         let (names, is_first) = (&header.cells, self.seen == 0);
-        let is_spaced =
-            start.separator != '\t' && names.iter().skip(1).any(|name| name.starts_with(' ') && name.trim() != "");
-        if likeness.is_sure() && !is_spaced
-            || likeness.known >= 4
-                && likeness.is_sure()
-                && !header.has_stray_quote
-                && names.iter().all(|name| is_name(name))
-                && is_first
-        {
+        let is_spaced = start.separator != '\t' && has_space_after_separator(names);
+        if likeness.is_sure() && !is_spaced {
             return true;
         }
-        if !names.iter().all(|name| is_name(name)) || !(is_first || likeness.names_abstract || likeness.known >= 3) {
+        let may_be_header = if is_spaced {
+            is_first && likeness.is_sure() && 2 * likeness.known >= names.len()
+        } else {
+            is_first || likeness.names_abstract || likeness.known >= 3
+        };
+        if !may_be_header || !names.iter().all(|name| is_name(name)) {
             return false;
         }
         let below = rows_from(lines, start.index + header.height, start.separator);
+        let most = |test: &dyn Fn(&Row) -> bool| 2 * below.iter().filter(|row| test(row)).count() > below.len();
         if start.separator == NO_SEPARATOR {
             // Without quotes, this is an abstract under its heading.
-            let is_quoted = |index: usize| lines.peek(index).is_some_and(|line| line.text.starts_with('"'));
-            let quoted = below.iter().filter(|(_, row)| !row.has_stray_quote).map(|(index, _)| *index).map(is_quoted);
-            let most_are_quoted = 2 * quoted.filter(|&quoted| quoted).count() > below.len();
-            return likeness.names_abstract && (most_are_quoted || self.column.is_some());
+            return likeness.names_abstract && (self.column.is_some() || most(&|row| row.has_quoted_cell));
         }
-        let aligned = below.iter().filter(|(_, row)| row.cells.len() == names.len()).count();
-        // "Title<tab>Yoga", "Methods<tab>A trial": a list of labels and their text.
-        let is_label = |cell: &String| Origin::Table.knows(cell) || heading_roles(cell.trim_end_matches(':')).is_some();
-        if aligned == 0 || 2 * aligned <= below.len() || below.iter().any(|(_, row)| is_label(&row.cells[0])) {
+        // "Title<tab>Yoga" above "Methods<tab>A trial" is one abstract, with labels down its side.
+        if !most(&|row| row.cells.len() == names.len()) || most(&|row| is_label(&row.cells[0])) {
             return false;
         }
-        let has_long_cell = below.iter().flat_map(|(_, row)| &row.cells).any(|cell| cell.split(' ').nth(10).is_some());
-        if is_spaced {
-            is_first && likeness.is_sure() && 2 * likeness.known > names.len()
-        } else {
-            likeness.names_abstract
-                || likeness.known >= 2
-                || has_long_cell && !is_label(&names[0])
-                || has_long_cell && likeness.known == 1
-        }
+        let has_sentence = below.iter().flat_map(|row| &row.cells).any(|cell| cell.split(' ').nth(10).is_some());
+        likeness.names_abstract || likeness.known >= 2 || has_sentence
     }
+}
+
+fn has_space_after_separator(cells: &[String]) -> bool {
+    cells.iter().skip(1).any(|cell| cell.starts_with(' ') && !cell.trim().is_empty())
+}
+
+fn is_label(cell: &str) -> bool {
+    Origin::Table.knows(cell) || heading_roles(cell.trim_end_matches(':')).is_some()
 }
 
 fn is_name(cell: &str) -> bool {
@@ -104,8 +99,8 @@ fn is_name(cell: &str) -> bool {
     words <= 2 || words <= 6 && !cell.trim_end().ends_with('.')
 }
 
-/// A few rows that are not blank, each with the index of its line.
-fn rows_from(lines: &mut Lines, mut index: usize, separator: char) -> Vec<(usize, Row)> {
+/// A few rows that are not blank.
+fn rows_from(lines: &mut Lines, mut index: usize, separator: char) -> Vec<Row> {
     let (mut rows, end) = (Vec::new(), index + ROWS_ABOVE);
     while rows.len() < 5
         && index < end
@@ -115,9 +110,8 @@ fn rows_from(lines: &mut Lines, mut index: usize, separator: char) -> Vec<(usize
             index += 1;
         } else {
             let row = row(lines, index, separator, Quotes::Likely);
-            let next = index + row.height;
-            rows.push((index, row));
-            index = next;
+            index += row.height;
+            rows.push(row);
         }
     }
     rows
@@ -129,7 +123,7 @@ pub fn records<'a>(mut lines: Lines<'a>, start: Start, column: Option<&str>) -> 
         return Err(Error::File(format!("the table has more columns than the limit of {MOST_COLUMNS}")));
     }
     lines.nth(start.index + height - 1);
-    let (written_width, is_spaced) = (cells.len(), cells.iter().any(|name| name.starts_with(' ')));
+    let (written_width, is_spaced) = (cells.len(), has_space_after_separator(&cells));
     Ok(Table { header: Header::new(cells, column)?, lines, separator: start.separator, written_width, is_spaced })
 }
 
@@ -147,11 +141,7 @@ impl Table<'_> {
     /// Empty cells at the end are harmless, unless a comma in a sentence has pushed them there.
     fn fits(&self, Row { cells, .. }: &Row) -> bool {
         let Some(extra) = cells.get(self.header.width()..) else { return false };
-        let is_pushed = || {
-            self.separator != '\t'
-                && !self.is_spaced
-                && cells.iter().skip(1).any(|cell| cell.starts_with(' ') && cell.trim() != "")
-        };
+        let is_pushed = || self.separator != '\t' && !self.is_spaced && has_space_after_separator(cells);
         cells.len() <= self.written_width || extra.iter().all(|cell| cell.trim().is_empty()) && !is_pushed()
     }
 
@@ -168,8 +158,10 @@ impl Table<'_> {
         let likely = self.split(0, Quotes::Likely);
         let fits = self.fits(&likely);
         // In true TSV, a quote that opens one row and one that ends a later row are no pair.
+        let spans_rows = |cell: &String| cell.contains(['\n', '\r']) && cell.split('\t').count() >= self.header.width();
+        let is_merged = likely.height > 1 && likely.cells.iter().any(spans_rows);
         if self.separator == '\t'
-            && (!fits || likely.height > 1 && self.split_if_fits(likely.height - 1, Quotes::Text).is_some())
+            && (!fits || is_merged && self.split_if_fits(likely.height - 1, Quotes::Text).is_some())
             && let Some(row) = self.split_if_fits(0, Quotes::Text)
         {
             return row;

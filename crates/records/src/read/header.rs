@@ -139,10 +139,12 @@ impl Header {
         self.names.len()
     }
 
-    /// A row that is empty, is a rule, or repeats the header, as joined tables do.
+    /// A row that is empty, is a rule, sums the columns, or repeats the header, as joined tables do.
     pub fn is_filler(&self, row: &[String]) -> bool {
         let bare = |cell: &str| cell.trim_matches(|c: char| c.is_whitespace() || "-:".contains(c)).is_empty();
-        row.iter().all(|cell| bare(cell)) || row.starts_with(&self.cells)
+        let mut words = row.iter().filter(|cell| cell.contains(char::is_alphabetic));
+        let is_total = words.next().is_some_and(|cell| is_called(cell, "total")) && words.next().is_none();
+        row.iter().all(|cell| bare(cell)) || is_total || row.starts_with(&self.cells)
     }
 
     pub fn record(&self, mut row: Vec<String>) -> Record {

@@ -49,7 +49,8 @@ impl Line {
 pub struct Lines<'a> {
     text: Box<dyn BufRead + Send + 'a>,
     count: usize,
-    failed: bool,
+    /// Once the text has ended or failed it is not read again, since a terminal would wait for more.
+    ended: bool,
     peeked: VecDeque<Result<Line, Error>>,
 }
 
@@ -67,7 +68,7 @@ impl<'a> Lines<'a> {
         Ok(Self {
             text: Box::new(BufReader::with_capacity(BUFFER, text)),
             count: 0,
-            failed: false,
+            ended: false,
             peeked: VecDeque::new(),
         })
     }
@@ -119,11 +120,11 @@ impl<'a> Lines<'a> {
     }
 
     fn read(&mut self) -> Option<Result<Line, Error>> {
-        if self.failed {
+        if self.ended {
             return None;
         }
         let line = self.read_line();
-        self.failed = matches!(line, Err(Error::Io(_)));
+        self.ended |= matches!(line, Err(Error::Io(_)));
         line.transpose()
     }
 
@@ -134,8 +135,11 @@ impl<'a> Lines<'a> {
         }
         self.count += 1;
         let refuse = |problem: &str| Err(Error::At { line: self.count, problem: problem.into() });
-        if memchr::memchr(0, &bytes).is_some() || (self.count == 1 && bytes.starts_with(b"%PDF-")) {
+        if self.count == 1 && (bytes.starts_with(b"%PDF-") || bytes.contains(&0)) {
             return refuse("this is not text; copy the abstract out of it, or save it as plain text");
+        }
+        if memchr::memchr(0, &bytes).is_some() {
+            return refuse("this line holds a NUL byte, and so is not text");
         }
         if bytes.len() > LONGEST_LINE {
             return refuse(&format!("the line is longer than the limit of {} MiB", LONGEST_LINE >> 20));
@@ -163,7 +167,8 @@ impl<'a> Lines<'a> {
                 bytes.push(b'\n');
                 self.text.consume(1);
             }
-            if end.is_some() || length == 0 {
+            self.ended = length == 0;
+            if end.is_some() || self.ended {
                 return Ok(bytes);
             }
         }

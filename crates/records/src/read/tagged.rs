@@ -5,6 +5,9 @@ use super::{Error, LONGEST_RECORD, Line, Lines};
 use crate::review::OURS;
 use crate::{Field, Origin, Record, Review, markup};
 
+/// More text than this after the last record is no footer.
+const MOST_STRAY_LINES: usize = 5;
+
 pub fn records(mut lines: Lines, dialect: &'static Dialect) -> impl Iterator<Item = Result<Record, Error>> {
     std::iter::from_fn(move || next_record(&mut lines, dialect))
 }
@@ -17,6 +20,8 @@ struct Draft {
     bytes: usize,
     has_first_tag: bool,
     after_blank: bool,
+    /// The untagged lines before the first field.
+    stray_lines: usize,
     problem: Option<Error>,
 }
 
@@ -47,6 +52,10 @@ fn next_record(lines: &mut Lines, dialect: &Dialect) -> Option<Result<Record, Er
         } else if !frames_file {
             draft.add_field(tag, value, &line, dialect);
         }
+    }
+    if draft.fields.is_empty() && draft.stray_lines > MOST_STRAY_LINES {
+        let problem = "from here on the file has no record in the format of its start; give each format its own file";
+        return Some(Err(Error::At { line: draft.first_line, problem: problem.into() }));
     }
     if dialect.has_end {
         let problem = "the file ends before this record's `ER` line, so it may have been cut short".into();
@@ -80,10 +89,15 @@ impl Draft {
     fn continue_field(&mut self, line: &Line, dialect: &Dialect) {
         let text = line.content().trim_start();
         self.after_blank = text.is_empty();
-        if !text.is_empty()
-            && !line.is_fence()
-            && !self.fields.is_empty()
-            && self.has_room_for(line)
+        if text.is_empty() || line.is_fence() {
+            return;
+        }
+        if self.fields.is_empty() {
+            if self.stray_lines == 0 {
+                self.first_line = line.number;
+            }
+            self.stray_lines += 1;
+        } else if self.has_room_for(line)
             && let Some(Field(tag, value)) = self.fields.last_mut()
         {
             if !value.is_empty() {

@@ -4,15 +4,8 @@ use imrad_records::read::{LONGEST_LINE, records};
 use imrad_records::write::{Format, Legend, Writer};
 use imrad_records::{LONGEST_ABSTRACT, LabelledRecord, Labelling, Record, Sentence, Source};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
-/// Each record's abstract, or the error in its place.
-fn read(bytes: &[u8]) -> Vec<Result<Option<String>, String>> {
-    match records(bytes, None) {
-        Ok(records) => records.map(|record| record.map(|record| record.text).map_err(|e| e.to_string())).collect(),
-        Err(error) => vec![Err(error.to_string())],
-    }
-}
+use crate::{abstracts as read, seeded};
 
 fn written(record: Record, labelling: Labelling, format: Format) -> String {
     let mut out = Vec::new();
@@ -118,7 +111,7 @@ fn text_output_marks_doubt_and_passes_no_control_characters() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn jsonl_output_reads_back(id: Option<String>, title: Option<String>, text: Option<String>) {
