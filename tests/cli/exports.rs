@@ -46,6 +46,7 @@ fn the_extension_chooses_the_format_unless_one_is_named() {
         desk.ok(&format!("label scopus.csv {options} -o {name}"), "");
         assert!(text(&desk, name).starts_with(start), "{name}");
     }
+    desk.fails("label scopus.csv -o out.xlsx", "does not write .xlsx");
     assert_eq!(desk.ok("label --format csv", &text(&desk, "scopus.csv")), text(&desk, "out.CSV"));
     assert_eq!(desk.ok("label out.CSV --format csv", ""), text(&desk, "out.CSV"));
 }

@@ -4,6 +4,7 @@ The argument is the three files' path without its extension.
 """
 
 import json
+import re
 import sys
 
 import pandas
@@ -19,7 +20,10 @@ assert records
 
 for record, entry, row in zip(records, entries, rows, strict=True):
     assert not any(cell.lstrip().startswith(("=", "@")) for cell in row.values())
-    row = {name: cell.removeprefix("'") for name, cell in row.items()}
+    row = {name: re.sub("^'(?=[-+=@])", "", cell) for name, cell in row.items()}
+    for name, cell in list(row.items()):
+        if continued := re.fullmatch(r"imrad_continued_\d+_(.*)", name):
+            row[continued[1]] += cell
     assert (row["title"], row["abstract"]) == (record["title"] or "", record["abstract"] or "")
     assert row["imrad_model"] == record["imrad_model"] and f"imrad_model: {row['imrad_model']}" in entry["notes"]
     assert bool(entry.get("title") or entry.get("primary_title")) == bool(record["title"])

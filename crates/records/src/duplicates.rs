@@ -23,7 +23,7 @@ impl fmt::Display for Duplicate {
     }
 }
 
-/// Holds about 20 bytes for each identifier.
+/// Holds about 30 bytes for each identifier.
 #[derive(Clone, Debug, Default)]
 pub struct Duplicates {
     first_with_hash: BTreeMap<u64, u32>,

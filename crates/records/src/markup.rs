@@ -116,7 +116,8 @@ fn is_bold_heading(before: &str, bold: &str, after: &str) -> bool {
 }
 
 fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<(&'a str, &'a str)> {
-    text.strip_prefix(open)?.split_once(close)
+    let inside = text.strip_prefix(open)?;
+    Some(inside.split_once(close).unwrap_or((inside, "")))
 }
 
 /// The `&name;` or `&#number;` that opens `text`.

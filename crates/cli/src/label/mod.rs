@@ -71,7 +71,7 @@ impl Options {
     }
 
     fn label_all(&self, labeller: &Labeller, out: impl Write) -> Result<Tally> {
-        let format = output::format(self.format, self.output.as_deref());
+        let format = output::format(self.format, self.output.as_deref())?;
         let on_screen = self.output.is_none() && io::stdout().is_terminal() && !format.needs_survey();
         let bar = if on_screen { ProgressBar::hidden() } else { progress::bar("records", None) };
         let model = models::name(self.model.as_deref());

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use imrad_records::LabelledRecord;
 use imrad_records::write::{Format, Legend, Writer};
@@ -26,21 +26,24 @@ pub enum FormatName {
 }
 
 /// The format that was named, or else the one that the output's extension names, or else text.
-pub fn format(named: Option<FormatName>, output: Option<&Path>) -> Format {
-    let by_extension = || match &*output?.extension()?.to_str()?.to_lowercase() {
-        "htm" => Some(FormatName::Html),
-        extension => FormatName::from_str(extension, false).ok(),
+pub fn format(named: Option<FormatName>, output: Option<&Path>) -> Result<Format> {
+    let extension = output.and_then(Path::extension).unwrap_or_default().to_string_lossy().to_lowercase();
+    let name = match (named, &*extension) {
+        (Some(name), _) => name,
+        (None, "xlsx" | "xls" | "ods") => bail!("imrad does not write .{extension}; a spreadsheet can open its .csv"),
+        (None, "htm") => FormatName::Html,
+        (None, _) => FormatName::from_str(&extension, false).unwrap_or(FormatName::Text),
     };
-    match named.or_else(by_extension) {
-        Some(FormatName::Jsonl) => Format::Jsonl,
-        Some(FormatName::Csv) => Format::Csv,
-        Some(FormatName::Ris) => Format::Ris,
-        Some(FormatName::Html) => Format::Html,
-        Some(FormatName::Text) | None => {
+    Ok(match name {
+        FormatName::Jsonl => Format::Jsonl,
+        FormatName::Csv => Format::Csv,
+        FormatName::Ris => Format::Ris,
+        FormatName::Html => Format::Html,
+        FormatName::Text => {
             let wanted = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
             Format::Text { coloured: wanted && output.is_none() }
         }
-    }
+    })
 }
 
 pub struct Output<W: Write> {

@@ -60,7 +60,8 @@ impl<'c> Search<'c> {
     fn is_header(&self, lines: &mut Lines, start: Start, header: &Row, likeness: Likeness) -> bool {
         let (names, is_first) = (&header.cells, self.seen == 0);
         let is_spaced = start.separator != '\t' && has_space_after_separator(names);
-        if likeness.is_sure() && !is_spaced {
+        let (is_sure, all_are_names) = (likeness.is_sure() && !is_spaced, names.iter().all(|name| is_name(name)));
+        if is_sure && (all_are_names || likeness.known >= 4) {
             return true;
         }
         let may_be_header = if is_spaced {
@@ -68,7 +69,7 @@ impl<'c> Search<'c> {
         } else {
             is_first || likeness.names_abstract || likeness.known >= 3
         };
-        if !may_be_header || !names.iter().all(|name| is_name(name)) {
+        if !(is_sure || may_be_header && all_are_names) {
             return false;
         }
         let below = rows_from(lines, start.index + header.height, start.separator);

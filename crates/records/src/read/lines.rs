@@ -1,20 +1,14 @@
 //! Turns bytes into numbered lines of text.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, Read};
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
-
-use super::Error;
+use super::{Error, decode};
 
 /// The most bytes in one line.
 pub const LONGEST_LINE: usize = 16 << 20;
 /// The format is told from at most this many lines.
 pub(super) const LINES_AHEAD: usize = 1000;
-/// The encoding is told from this many bytes, or from as many as a pipe has ready.
-pub(super) const BUFFER: usize = 1 << 16;
 
 pub struct Line {
     /// Counts from 1.
@@ -47,7 +41,7 @@ impl Line {
 
 /// The lines of a file that may be gzipped, in any common encoding.
 pub struct Lines<'a> {
-    text: Box<dyn BufRead + Send + 'a>,
+    text: decode::Bytes<'a>,
     count: usize,
     /// Once the text has ended or failed it is not read again, since a terminal would wait for more.
     ended: bool,
@@ -56,21 +50,7 @@ pub struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(bytes: impl Read + Send + 'a) -> io::Result<Self> {
-        let mut bytes: Box<dyn BufRead + Send> = Box::new(BufReader::with_capacity(BUFFER, bytes));
-        if bytes.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
-            bytes = Box::new(BufReader::with_capacity(BUFFER, MultiGzDecoder::new(bytes)));
-        }
-        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        detector.feed(bytes.fill_buf()?, false);
-        // UTF-8 passes through, so that a bad byte further on is reported and not replaced.
-        let encoding = Some(detector.guess(None, Utf8Detection::Allow)).filter(|encoding| encoding.name() != "UTF-8");
-        let text = DecodeReaderBytesBuilder::new().encoding(encoding).bom_override(true).strip_bom(true).build(bytes);
-        Ok(Self {
-            text: Box::new(BufReader::with_capacity(BUFFER, text)),
-            count: 0,
-            ended: false,
-            peeked: VecDeque::new(),
-        })
+        Ok(Self { text: decode::utf8(bytes)?, count: 0, ended: false, peeked: VecDeque::new() })
     }
 
     /// The first two lines that are not filler, which stay to be read. A JSON object is enough alone.

@@ -2,6 +2,7 @@
 
 mod bibtex;
 mod cells;
+mod decode;
 mod delimited;
 mod dialects;
 mod header;
@@ -55,7 +56,7 @@ pub type Records<'a> = Box<dyn Iterator<Item = Result<Record, Error>> + Send + '
 /// `column` names the abstract's column, if the file is a table. [`Error::Column`] comes only from this call, and never
 /// from the records.
 pub fn records<'a>(bytes: impl Read + Send + 'a, column: Option<&str>) -> Result<Records<'a>, Error> {
-    let mut bytes = BufReader::with_capacity(lines::BUFFER, bytes);
+    let mut bytes = BufReader::with_capacity(decode::BUFFER, bytes);
     if xlsx::recognise(bytes.fill_buf()?)? {
         return xlsx::records(bytes, column);
     }

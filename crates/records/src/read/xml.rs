@@ -9,6 +9,8 @@ use super::{Error, LONGEST_RECORD, Line, Lines};
 
 /// The most levels of elements in one record.
 const DEEPEST: usize = 128;
+/// The most bytes in an element's name, which each of its attributes repeats.
+const LONGEST_NAME: usize = 128;
 
 /// An abstract that opens with `<p>` is still plain text.
 pub fn recognise(start: &[u8]) -> bool {
@@ -131,6 +133,9 @@ impl<'a> Element<'a> {
             let closed = match event {
                 Event::Start(_) if open.len() == DEEPEST => {
                     return Err(format!("this record's elements nest deeper than the limit of {DEEPEST} levels"));
+                }
+                Event::Start(tag) | Event::Empty(tag) if tag.name().into_inner().len() > LONGEST_NAME => {
+                    return Err(format!("an element's name is longer than the limit of {LONGEST_NAME} bytes"));
                 }
                 Event::Start(tag) => {
                     open.push((Self { tag, content: "", children: Vec::new() }, reader.buffer_position() as usize));

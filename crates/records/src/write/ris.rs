@@ -53,7 +53,7 @@ fn original(record: &Record) -> Vec<(&str, String)> {
     tags
 }
 
-/// What has a tag in RIS goes under it, and every other field into a note with its name.
+/// What has a tag in RIS goes under it, and every other field into one note, with its name.
 fn converted(record: &Record) -> Vec<(&str, String)> {
     let source_kind = record.first(Part::Kind).unwrap_or_default().to_lowercase();
     let kind = KINDS.iter().find(|(word, _)| source_kind.contains(word)).map_or("JOUR", |(_, kind)| kind);
@@ -103,7 +103,9 @@ fn converted(record: &Record) -> Vec<(&str, String)> {
         value.is_empty() || split.contains(name) || has_tag() || is_prose(value)
     };
     let others = grouped(record.entries().filter(|(name, value)| !is_said(name, value.trim())), "; ");
-    tags.extend(others.into_iter().map(|(name, value)| ("N1", one_line(&format!("{name}: {value}")))));
+    // Zotero makes an item of each note, and an article in XML has dozens of fields.
+    let note = Vec::from_iter(others.iter().map(|(name, value)| format!("{name}: {value}"))).join(" | ");
+    tags.extend((!note.is_empty()).then(|| ("N1", one_line(&note))));
     tags
 }
 

@@ -155,17 +155,10 @@ fn every_value_of_the_source_reaches_every_export() {
 #[test]
 fn another_format_becomes_sensible_ris() {
     let ris = export(&labelled(fixture("pubmed-wrapped.nbib"))[1..2], Format::Ris);
-    for line in [
-        "TY  - JOUR",
-        "AU  - Tessandier, Luc",
-        "PY  - 2018",
-        "SP  - 106",
-        "EP  - 108",
-        "KW  - Humans",
-        "N1  - PT: Letter",
-    ] {
+    for line in ["TY  - JOUR", "AU  - Tessandier, Luc", "PY  - 2018", "SP  - 106", "EP  - 108", "KW  - Humans"] {
         assert!(ris.lines().any(|written| written == line), "{line} in {ris}");
     }
+    assert!(ris.contains("\nN1  - OWN: NLM | STAT: MEDLINE | DP: 2018 Mar | "), "{ris}");
     assert_eq!(ris.matches("Weekend staffing").count(), 1);
 }
 

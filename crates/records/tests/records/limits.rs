@@ -24,6 +24,7 @@ fn a_record_past_a_limit_is_refused_and_the_next_is_read() {
         (format!("id,abstract\n1,{}\n2,Last.", "a".repeat(LONGEST_RECORD)), "limit of 16 MiB"),
         (xml(&huge) + &xml("Last."), "limit of 16 MiB"),
         (xml(&"<i>".repeat(100_000)) + &xml("Last."), "limit of 128 levels"),
+        (xml(&format!("<{}/>", "a".repeat(1000))) + &xml("Last."), "limit of 128 bytes"),
     ] {
         let results = abstracts(file.as_bytes());
         assert!(
@@ -52,11 +53,12 @@ fn hostile_text_takes_time_in_step_with_its_length() {
         assert!(texts(format!("@misc{{a, abstract={{{}end}}}}", many(unit)))[0].ends_with("end"), "{unit}");
     }
     assert!(texts(article(&format!("<AbstractText>{}end</AbstractText>", many(">"))))[0].ends_with("end"));
+    assert_eq!(texts(article(&format!("<AbstractText Label=\"{}\">end</AbstractText>", many("<!--")))), ["end"]);
     assert_eq!(abstracts(format!("id,abstract\n{}\n1,Last.", many("\"a \"b,")).as_bytes()).len(), 2);
 }
 
 /// The fixture, with `change` made to the XML of its second sheet.
-fn workbook(change: impl Fn(String) -> String) -> Vec<u8> {
+pub fn workbook(change: impl Fn(String) -> String) -> Vec<u8> {
     let mut source = zip::ZipArchive::new(Cursor::new(fixture("workbook.xlsx"))).unwrap();
     let mut copy = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for index in 0..source.len() {

@@ -3,6 +3,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use crate::exports::{export, label};
+use crate::limits::workbook;
 use crate::{article, cases, fixture, read, results, seeded, texts};
 
 /// Words with the characters that each format gives a meaning, though none makes markup.
@@ -62,6 +63,16 @@ proptest! {
         let latex = styled([["", ""], ["\\textit{", "}"], ["{\\em ", "}"]]);
         prop_assert_eq!(texts(format!("TY  - JOUR\nAB  - {html}\nER  -")), [words.join(" ")]);
         prop_assert_eq!(texts(format!("@misc{{key, abstract = {{{latex}}}}}")), [words.join(" ")]);
+    }
+
+    #[test]
+    fn a_damaged_sheet_gives_its_records_or_an_error(place: Index, length in 0..6usize, text in "[0-9A-Z<>/\"-]{0,12}") {
+        let damaged = workbook(|xml| {
+            let start = xml.floor_char_boundary(place.index(xml.len()));
+            [&xml[..start], &text, &xml[xml.ceil_char_boundary(start + length)..]].concat()
+        });
+        let last = results(&damaged, None).pop().unwrap();
+        prop_assert!(last.map_or(true, |record| record.title.as_deref() == Some("Yoga")));
     }
 
     #[test]

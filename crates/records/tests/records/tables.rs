@@ -13,6 +13,7 @@ fn tables_may_be_laid_out_in_many_ways() {
         "```csv\nabstract_id,Abstract (English),summary\n1,\"One,\ntwo.\",x\n2,Three.\n```\n",
         "Abstract\tlabel\nOne, two.\t1\nThree.\t0\n",
         "abstract\n\"One, two.\"\n\"Three.\"\n",
+        "title,abstract,Does this study meet each of the criteria?\na,\"One, two.\",y\nb,Three.,n\n",
         "Titre;Résumé\na;One, two.\nb;Three.\n",
         ",title,text\n0,a,\"One, two.\"\n1,b,Three.\n",
     ] {
@@ -24,6 +25,7 @@ fn tables_may_be_laid_out_in_many_ways() {
 fn prose_is_never_a_table_or_a_tagged_file() {
     for text in [
         "Title, abstract, and full text were screened.\nTwo of us, working apart, did so.\n",
+        "We searched five databases by the fields title,abstract,keywords and found\n300 trials.\n",
         "We searched by\ntitle, abstract, keywords\nand, where needed, by hand.\n",
         "Abstract\nWe did this, and that.\nIt worked, mostly.\n",
         "Abstract\n\"To be or not to be.\"\nWe asked this.\nFew knew.\n",

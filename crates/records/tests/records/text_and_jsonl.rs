@@ -36,6 +36,13 @@ fn every_way_of_saving_gives_the_same_text() {
 }
 
 #[test]
+fn the_first_accent_may_be_far_down() {
+    let file = ["id,abstract\n", &"1,Plain.\n".repeat(50_000)].concat();
+    let file = [file.as_bytes(), b"2,M\xe9ni\xe8re\x92s disease was rare in the caf\xe9 study.\n"].concat();
+    assert_eq!(read(&file)[50_000], Ok(Some("Ménière’s disease was rare in the café study.".into())));
+}
+
+#[test]
 fn line_ends_comments_and_fences_change_no_record() {
     let clean = "{\"abstract\": \"One.\"}\n{\"abstract\": \"Two.\"}\n";
     for file in [clean.replace('\n', "\r"), format!("// exported today\n{clean}"), format!("```jsonl\n{clean}```\n")] {
