@@ -1,20 +1,14 @@
 //! Turns bytes into numbered lines of text.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, Read};
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
-
-use super::Error;
+use super::{Error, decode};
 
 /// The most bytes in one line.
 pub const LONGEST_LINE: usize = 16 << 20;
 /// The format is told from at most this many lines.
 pub(super) const LINES_AHEAD: usize = 1000;
-/// The encoding is told from this many bytes, or from as many as a pipe has ready.
-pub(super) const BUFFER: usize = 1 << 16;
 
 pub struct Line {
     /// Counts from 1.
@@ -47,29 +41,16 @@ impl Line {
 
 /// The lines of a file that may be gzipped, in any common encoding.
 pub struct Lines<'a> {
-    text: Box<dyn BufRead + Send + 'a>,
+    text: decode::Bytes<'a>,
     count: usize,
-    failed: bool,
+    /// Once the text has ended or failed it is not read again, since a terminal would wait for more.
+    ended: bool,
     peeked: VecDeque<Result<Line, Error>>,
 }
 
 impl<'a> Lines<'a> {
     pub fn new(bytes: impl Read + Send + 'a) -> io::Result<Self> {
-        let mut bytes: Box<dyn BufRead + Send> = Box::new(BufReader::with_capacity(BUFFER, bytes));
-        if bytes.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
-            bytes = Box::new(BufReader::with_capacity(BUFFER, MultiGzDecoder::new(bytes)));
-        }
-        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        detector.feed(bytes.fill_buf()?, false);
-        // UTF-8 passes through, so that a bad byte further on is reported and not replaced.
-        let encoding = Some(detector.guess(None, Utf8Detection::Allow)).filter(|encoding| encoding.name() != "UTF-8");
-        let text = DecodeReaderBytesBuilder::new().encoding(encoding).bom_override(true).strip_bom(true).build(bytes);
-        Ok(Self {
-            text: Box::new(BufReader::with_capacity(BUFFER, text)),
-            count: 0,
-            failed: false,
-            peeked: VecDeque::new(),
-        })
+        Ok(Self { text: decode::utf8(bytes)?, count: 0, ended: false, peeked: VecDeque::new() })
     }
 
     /// The first two lines that are not filler, which stay to be read. A JSON object is enough alone.
@@ -103,17 +84,27 @@ impl<'a> Lines<'a> {
         self.peeked.push_front(Ok(line));
     }
 
+    /// The text up to the end of its first word, which stays to be read.
+    pub(super) fn first_word(&mut self) -> io::Result<&[u8]> {
+        let mut start = Vec::new();
+        let has_word = |start: &[u8]| matches!(start, [.., last, next] if !last.is_ascii_whitespace() && next.is_ascii_whitespace());
+        while start.len() < 1000 && !has_word(&start) && self.text.by_ref().take(1).read_to_end(&mut start)? > 0 {}
+        let rest = std::mem::replace(&mut self.text, Box::new(io::empty()));
+        self.text = Box::new(io::Cursor::new(start).chain(rest));
+        self.text.fill_buf()
+    }
+
     /// The text as UTF-8, for a format that has no lines. No line may have been read.
     pub(super) fn text(&mut self) -> &mut (dyn BufRead + Send + 'a) {
         &mut self.text
     }
 
     fn read(&mut self) -> Option<Result<Line, Error>> {
-        if self.failed {
+        if self.ended {
             return None;
         }
         let line = self.read_line();
-        self.failed = matches!(line, Err(Error::Io(_)));
+        self.ended |= matches!(line, Err(Error::Io(_)));
         line.transpose()
     }
 
@@ -124,8 +115,11 @@ impl<'a> Lines<'a> {
         }
         self.count += 1;
         let refuse = |problem: &str| Err(Error::At { line: self.count, problem: problem.into() });
-        if memchr::memchr(0, &bytes).is_some() || (self.count == 1 && bytes.starts_with(b"%PDF-")) {
+        if self.count == 1 && (bytes.starts_with(b"%PDF-") || bytes.contains(&0)) {
             return refuse("this is not text; copy the abstract out of it, or save it as plain text");
+        }
+        if memchr::memchr(0, &bytes).is_some() {
+            return refuse("this line holds a NUL byte, and so is not text");
         }
         if bytes.len() > LONGEST_LINE {
             return refuse(&format!("the line is longer than the limit of {} MiB", LONGEST_LINE >> 20));
@@ -153,7 +147,8 @@ impl<'a> Lines<'a> {
                 bytes.push(b'\n');
                 self.text.consume(1);
             }
-            if end.is_some() || length == 0 {
+            self.ended = length == 0;
+            if end.is_some() || self.ended {
                 return Ok(bytes);
             }
         }

@@ -4,15 +4,8 @@ use imrad_records::read::{LONGEST_LINE, records};
 use imrad_records::write::{Format, Legend, Writer};
 use imrad_records::{LONGEST_ABSTRACT, LabelledRecord, Labelling, Record, Sentence, Source};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
-/// Each record's abstract, or the error in its place.
-fn read(bytes: &[u8]) -> Vec<Result<Option<String>, String>> {
-    match records(bytes, None) {
-        Ok(records) => records.map(|record| record.map(|record| record.text).map_err(|e| e.to_string())).collect(),
-        Err(error) => vec![Err(error.to_string())],
-    }
-}
+use crate::{abstracts as read, seeded};
 
 fn written(record: Record, labelling: Labelling, format: Format) -> String {
     let mut out = Vec::new();
@@ -40,6 +33,13 @@ fn every_way_of_saving_gives_the_same_text() {
             assert_eq!(read(&bytes), [Ok(Some(text.into()))]);
         }
     }
+}
+
+#[test]
+fn the_first_accent_may_be_far_down() {
+    let file = ["id,abstract\n", &"1,Plain.\n".repeat(50_000)].concat();
+    let file = [file.as_bytes(), b"2,M\xe9ni\xe8re\x92s disease was rare in the caf\xe9 study.\n"].concat();
+    assert_eq!(read(&file)[50_000], Ok(Some("Ménière’s disease was rare in the café study.".into())));
 }
 
 #[test]
@@ -118,7 +118,7 @@ fn text_output_marks_doubt_and_passes_no_control_characters() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn jsonl_output_reads_back(id: Option<String>, title: Option<String>, text: Option<String>) {
