@@ -43,9 +43,9 @@ export async function visit(work, side, abstracts) {
 /**
  * The tab's peak resident memory in MB, with and without the browser's code, which all tabs share.
  * The tab is the largest renderer process, and its workers live in it.
- * @param {string} profile
+ * @param {string} profile Part of the name of the browser's profile.
  */
-function peakMemory(profile) {
+export function peakMemory(profile) {
   /** @type {(id: string, file: string) => string} */
   const read = (id, file) => {
     try {

@@ -8,7 +8,7 @@ import { launch, serve } from "../support/site.js";
 
 export const ABSTRACT = readFileSync("tests/fixtures/abstract.txt", "utf8");
 
-const imrad = (args, input) => execFileSync(process.env.IMRAD, args, { input, encoding: "utf8", stdio: "pipe" });
+export const imrad = (args, input) => execFileSync(process.env.IMRAD, args, { input, encoding: "utf8", stdio: "pipe" });
 
 /** The built site under a sub-path, with a tiny model at /own/tiny.safetensors. */
 export async function setUp(options) {
@@ -37,8 +37,15 @@ export async function setUp(options) {
     await page.goto(`${host.origin}/some/path/${query}`);
     return Object.assign(page, { requested: requests, box: page.getByRole("textbox", { name: "Abstract" }) });
   }
-  return { open, tiny };
+  return { open, tiny, folder };
 }
+
+/** Runs `script` in each worker before its module starts. */
+export const inWorkers = (script) => (context) =>
+  context.route("**/engines/worker.js*", async (route) => {
+    const response = await route.fetch();
+    await route.fulfill({ response, body: `(${script})();\n${await response.text()}` });
+  });
 
 export const shown = (page) =>
   page.$$eval("[data-role]", (spans) => spans.map((span) => ({ text: span.textContent, role: span.dataset.role })));

@@ -1,7 +1,7 @@
 // WebGPU on the software adapter. It is slow, so most of these use the tiny model.
 import assert from "node:assert/strict";
 import test from "node:test";
-import { ABSTRACT, assertAgrees, engine, setUp } from "./support.js";
+import { ABSTRACT, assertAgrees, engine, inWorkers, setUp } from "./support.js";
 
 const { open, tiny } = await setUp({ webgpu: true });
 const TINY = "?model=/own/tiny.safetensors";
@@ -9,13 +9,6 @@ const SHORT = "We randomised 60 nurses. Pain fell by 20%.";
 const gpuWorker = async (page) => {
   for (const worker of page.workers()) if (await worker.evaluate(() => self.name === "webgpu")) return worker;
 };
-
-/** Runs `script` in each worker before its engine starts. */
-const inWorkers = (script) => (context) =>
-  context.route("**/engines/worker.js", async (route) => {
-    const response = await route.fetch();
-    await route.fulfill({ response, body: `(${script})();\n${await response.text()}` });
-  });
 
 /** Passes the software adapter off as hardware, and makes one engine look a minute slower at each label. */
 const withSlow = (slow) => async (context) => {
@@ -110,4 +103,20 @@ test("a lost device falls back to the CPU with no work lost", async () => {
   await (await gpuWorker(page)).evaluate(() => self.device.destroy());
   await assertAgrees(page, ABSTRACT, tiny);
   assert.equal(await engine(page), "cpu");
+});
+
+test("a whole search is labelled on WebGPU if that is asked for", async () => {
+  const page = await open(`${TINY}&engine=webgpu`);
+  await page.getByLabel("Choose files").setInputFiles("tests/fixtures/imports/scopus.csv");
+  await page.locator(".record [data-role]").first().waitFor();
+  assert.ok(!page.requested.some((url) => url.includes("cpu_bg")));
+  assert.equal(page.requested.filter((url) => url.includes("webgpu_bg")).length, 2);
+});
+
+test("entities on WebGPU pass the check", async () => {
+  const page = await open(`${TINY}&engine=webgpu`);
+  await page.getByRole("switch", { name: "Entities" }).check();
+  await page.box.fill("We use a neural network for machine translation.");
+  await page.locator("[data-entity=Task]", { hasText: "machine translation" }).waitFor();
+  assert.equal(page.requested.filter((url) => url.endsWith("entities.safetensors")).length, 1);
 });

@@ -1,6 +1,7 @@
 //! The `imrad` binary, as a user runs it.
 
 mod check;
+mod entities;
 mod exports;
 mod label;
 #[cfg(feature = "mpi")]

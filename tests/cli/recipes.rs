@@ -21,9 +21,11 @@ fn a_misspelt_key_suggests_the_right_one() {
 #[test]
 fn every_committed_recipe_trains() {
     let desk = Desk::new();
-    desk.write("data.txt", DATA);
     for (index, recipe) in std::fs::read_dir(fixture("../../trainer/recipes")).unwrap().enumerate() {
-        desk.write("recipe.toml", std::fs::read(recipe.unwrap().path()).unwrap());
+        let recipe = std::fs::read_to_string(recipe.unwrap().path()).unwrap();
+        let of_entities = recipe.contains("task = \"entities\"");
+        desk.write("data.txt", if of_entities { include_str!("../fixtures/entities.jsonl") } else { DATA });
+        desk.write("recipe.toml", recipe);
         let mut command =
             desk.command(&format!("train recipe.toml --train data.txt --dev data.txt --test data.txt --out {index}"));
         crate::succeeds(command.args(["--encoder", &fixture("tiny-electra")]));

@@ -161,7 +161,9 @@ fn a_sweep_gives_the_mean_and_spread_of_its_runs() {
         table.ends_with(&format!("head=sep         {:.2} ± {:.2}\n", (a + b) / 2.0, (a - b).abs() / 2f64.sqrt())),
         "{table}"
     );
-    assert_eq!(String::from_utf8(desk.read("sweep/report.html")).unwrap().matches("<circle").count(), 6);
+    let [report, scores] =
+        ["report.html", "scores.svg"].map(|file| String::from_utf8(desk.read(&format!("sweep/{file}"))).unwrap());
+    assert!(report.contains(&scores) && scores.matches("<circle").count() == 6);
     desk.fails(sweep, "--resume");
     assert_eq!(desk.ok(&format!("{sweep} --resume"), ""), table);
     desk.fails("sweep recipe.toml --vary dropout=0.1,2 --out other", "`dropout` is 2");

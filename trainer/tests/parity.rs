@@ -19,7 +19,10 @@ fn check(encoder: &str, reference: &str) {
     let pretrained = Pretrained::find(encoder).unwrap();
     let tokenizer = Tokenizer::new(&pretrained.tokenizer, pretrained.config.vocab_size).unwrap();
     for case in &cases {
-        assert_eq!(tokenizer.encode(&case.text).unwrap(), case.ids[1..case.ids.len() - 1]);
+        assert_eq!(
+            Vec::from_iter(tokenizer.encode(&case.text).unwrap().iter().map(|token| token.id)),
+            case.ids[1..case.ids.len() - 1]
+        );
     }
 
     let loader = Loader::new(pretrained.tensors().unwrap(), &Device::flex());

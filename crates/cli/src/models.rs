@@ -1,19 +1,57 @@
-//! Finds the model that a verb is to use.
+//! Finds the models that a verb is to use.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use imrad_model::checkpoint::Opened;
 use imrad_model::{Device, EntityFinder, Labeller};
+use imrad_records::write::Legend;
+use imrad_records::{LabelledRecord, Labelling, Record, model_names};
 use imrad_trainer::{files, run};
 
-static ROLES: &[u8] = include_bytes!("../../../models/roles.safetensors");
+/// The models that ship with imrad, each with its file's name.
+static ROLES: (&str, &[u8]) = ("roles.safetensors", include_bytes!("../../../models/roles.safetensors"));
+static ENTITIES: (&str, &[u8]) = ("entities.safetensors", include_bytes!("../../../models/entities.safetensors"));
 
-/// The model in a checkpoint or a run, or else the one that ships with imrad.
-pub fn labeller(path: Option<&Path>, device: &Device) -> Result<Labeller> {
-    let Some(path) = path else { return Ok(Labeller::load(ROLES, device)?) };
-    let path = run::model_path(path)?;
-    Labeller::load(files::open(&path)?, device).with_context(|| format!("cannot load {}", path.display()))
+/// What labels a record.
+pub struct Models {
+    labeller: Labeller,
+    finder: Option<EntityFinder>,
+    pub legend: Legend,
+}
+
+impl Models {
+    /// Each of `paths` takes the place of the built-in model for its task.
+    pub fn load(paths: &[PathBuf], wants_entities: bool, device: &Device) -> Result<Self> {
+        let [mut roles, mut entities] = [None, None];
+        for path in paths {
+            let checkpoint = open(path)?;
+            let name = checkpoint.name(&path.file_name().unwrap_or(path.as_os_str()).to_string_lossy());
+            let place = if checkpoint.finds_entities() { &mut entities } else { &mut roles };
+            ensure!(
+                place.replace((name, checkpoint)).is_none(),
+                "give at most one --model of roles and one of entities"
+            );
+        }
+        let built_in = |(file, bytes)| Opened::read(bytes).map(|checkpoint| (checkpoint.name(file), checkpoint));
+        let (name, checkpoint) = roles.map_or_else(|| built_in(ROLES), Ok)?;
+        let labeller = Labeller::new(checkpoint, device).with_context(|| format!("cannot load {name}"))?;
+        let entities = entities.map(Ok).or_else(|| wants_entities.then(|| built_in(ENTITIES))).transpose()?;
+        let model = model_names(&name, entities.as_ref().map(|(name, _)| name.as_str()));
+        let load =
+            |(name, checkpoint)| EntityFinder::new(checkpoint, device).with_context(|| format!("cannot load {name}"));
+        let finder = entities.map(load).transpose()?;
+        let entity_types = finder.iter().flat_map(EntityFinder::types).cloned().collect();
+        Ok(Self { legend: Legend { model, roles: labeller.labels().to_vec(), entity_types }, labeller, finder })
+    }
+
+    pub fn label(&self, record: Record) -> Result<LabelledRecord> {
+        let mut labelling =
+            record.text.as_deref().map_or(Ok(Labelling::no_abstract()), |text| self.labeller.label(text))?;
+        let text = record.text.as_deref().unwrap_or_default();
+        labelling.entities = self.finder.as_ref().map(|finder| finder.find(text)).transpose()?;
+        Ok(LabelledRecord::new(record, labelling, &self.legend.model))
+    }
 }
 
 /// The checkpoint in a file or a run.
@@ -29,15 +67,9 @@ pub fn finders(paths: &[PathBuf], device: &Device) -> Result<Vec<EntityFinder>> 
     paths.iter().map(load).collect()
 }
 
-/// What exports call the model that [`labeller`] gives.
-pub fn name(path: Option<&Path>) -> String {
-    let file = path.map(|path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into());
-    file.unwrap_or_else(|| "roles.safetensors".into())
-}
-
 /// Refuses an output that would replace an input.
 pub fn ensure_distinct<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
     let clash = inputs.into_iter().any(|input| same_file::is_same_file(input, output).unwrap_or(false));
-    anyhow::ensure!(!clash, "{} is also an input; write to another file", output.display());
+    ensure!(!clash, "{} is also an input; write to another file", output.display());
     Ok(())
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use imrad_records::{Record, read};
 use imrad_trainer::ensemble::Ensemble;
-use imrad_trainer::{files, progress};
+use imrad_trainer::{files, progress, run};
 
 use crate::machine::Machine;
 use crate::{models, ordered};
@@ -26,7 +26,8 @@ pub struct Options {
 
 impl Options {
     pub fn run(self) -> Result<()> {
-        models::ensure_distinct(&self.output, self.files.iter().chain(&self.teachers).map(PathBuf::as_path))?;
+        let checkpoints = self.teachers.iter().map(|path| run::model_path(path)).collect::<Result<Vec<_>>>()?;
+        models::ensure_distinct(&self.output, self.files.iter().chain(&checkpoints).map(PathBuf::as_path))?;
         let teachers = Ensemble::new(models::finders(&self.teachers, &self.machine.start()?)?)?;
         let bar = progress::bar("abstracts", None);
         files::replace(&self.output, |out| {

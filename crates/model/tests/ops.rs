@@ -92,6 +92,17 @@ fn linear_int8() {
 }
 
 #[test]
+fn gelu_of_sums() {
+    let picks = Vec::from_iter((0..101).map(|pick| [pick % 7, 2 * pick % 9, 8]));
+    compare(
+        [[9, 21]],
+        F32_TOLERANCE,
+        |[table]| ops::gelu_of_sums(table, &picks),
+        |[table]| plain::gelu_of_sums(table, &picks),
+    );
+}
+
+#[test]
 fn attention() {
     for (lengths, heads, size) in [(&[1][..], 1, 1), (&[5, 1, 17], 3, 5), (&[130, 49, 2, 70], 2, 32)] {
         let tokens = lengths.iter().sum();

@@ -1,8 +1,9 @@
 //! The sentence model and its windows, on the tiny encoder.
 
-use imrad_model::checkpoint::{Calibration, Checkpoint, Config, Description};
+use imrad_model::checkpoint::{Calibration, Checkpoint, Config, Description, HeadConfig};
+use imrad_model::document::{Document, Noise};
 use imrad_model::encoder::{Encoder, Pass, Sequences};
-use imrad_model::roles::{Document, HeadConfig, Noise, RoleModel};
+use imrad_model::roles::RoleModel;
 use imrad_model::tensors::{Snapshot, Tensors};
 use imrad_model::{Device, Labeller, Loader, Precision, Tokenizer, file, pretrained};
 use proptest::prelude::*;
@@ -109,15 +110,17 @@ proptest! {
         prop_assert_eq!(document.sentences(), sentences.len());
         prop_assert!(document.windows().iter().all(|one| one.ids.len() <= window && one.ids.len() == 1 + one.pieces.iter().sum::<usize>()));
         let words = document.windows().iter().flat_map(|window| window.ids.clone()).filter(|id| ![2, 3].contains(id));
-        prop_assert_eq!(Vec::from_iter(words), tokenizer.encode(&sentences.concat()).unwrap());
+        prop_assert_eq!(Vec::from_iter(words), Vec::from_iter(tokenizer.encode(&sentences.concat()).unwrap().iter().map(|token| token.id)));
     }
 
     #[test]
-    fn tokens_are_those_of_the_whole_library(text in "[ -~]{0,40}|[a-cA-C .é\\x00\\x7f\u{301}İ患’…😀]{0,20}") {
+    fn tokens_are_those_of_the_whole_library(text in "[ -~]{0,40}|x{99,102}|[a-cA-C .é\\x00\\x7f\u{301}İ患’…😀]{0,20}") {
         let mut library = tokenizers::Tokenizer::from_bytes(description().tokenizer).unwrap();
         library.set_encode_special_tokens(true);
         let theirs = library.encode(&*text, false).unwrap();
-        prop_assert_eq!(tokenizer().encode(&text).unwrap(), theirs.get_ids());
+        let ours = tokenizer().encode(&text).unwrap();
+        prop_assert_eq!(Vec::from_iter(ours.iter().map(|token| token.id)), theirs.get_ids());
+        prop_assert_eq!(&Vec::from_iter(ours.iter().map(|token| (token.span.start, token.span.end))), theirs.get_offsets());
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Adds a file's records, and accounts for those that cannot be read.
 
 use imrad_protocol::library::FileReport;
-use imrad_records::{LabelledRecord, Labelling, Record, read};
+use imrad_records::{Field, LabelledRecord, Labelling, Record, read};
 
 use crate::Collection;
 use crate::entry::Entry;
@@ -71,6 +71,6 @@ impl Collection {
 }
 
 fn size_of_record(record: &Record) -> usize {
-    let fields = record.entries().map(|(name, value)| name.len() + value.len());
+    let fields = record.entries().map(|(name, value)| size_of::<Field>() + name.len() + value.len());
     fields.sum::<usize>() + record.text.as_ref().map_or(0, String::len)
 }

@@ -36,8 +36,8 @@ impl Collection {
             open: selected.filter(|_| window.reading).map(|place| self.detail(shown[place])),
             commonest: types.map(|kind| (kind.clone(), self.commonest.of_type(kind))).collect(),
         };
-        // Labels that arrive may add rows above an open record, and a key must mark the one that is being read.
-        self.selected = view.open.as_ref().map(|open| open.heading.id).or(self.selected);
+        // Labels that arrive may add rows above this record, and a key must mark the one that the visitor saw.
+        self.selected = selected.map(|place| shown[place]);
         self.window = window;
         view
     }

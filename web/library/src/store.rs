@@ -13,7 +13,7 @@ use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 
-use crate::lock;
+use crate::{lock, make_room};
 
 /// The version of the saved work's format.
 const VERSION: u32 = 1;
@@ -127,8 +127,12 @@ async fn restore(database: &Database) -> Result<Collection, Failure> {
     let mut collection = Collection::default();
     for shelf in Shelf::ALL {
         let transaction = database.transaction(&[shelf.name()], TransactionMode::ReadOnly)?;
-        for value in transaction.object_store(shelf.name())?.get_all(None, None)?.await? {
-            collection.restore(shelf, &value.dyn_into::<Uint8Array>().map_err(|_| "a value is not bytes")?.to_vec())?;
+        let values = transaction.object_store(shelf.name())?.get_all(None, None)?.await?;
+        let values = values.into_iter().map(JsCast::dyn_into).collect::<Result<Vec<Uint8Array>, _>>();
+        let values = values.map_err(|_| "a value is not bytes")?;
+        make_room(values.iter().map(|value| value.length() as usize).sum());
+        for value in values {
+            collection.restore(shelf, &value.to_vec())?;
         }
     }
     collection.restored();

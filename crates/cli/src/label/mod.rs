@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result, ensure};
-use imrad_model::{Labeller, on_this_thread};
-use imrad_records::write::Legend;
-use imrad_records::{Duplicates, LabelledRecord, Labelling, Origin, Record, Tally};
+use imrad_model::on_this_thread;
+use imrad_records::{Duplicates, LabelledRecord, Origin, Record, Tally};
 use imrad_trainer::{files, progress, run};
 use indicatif::ProgressBar;
 
 use crate::machine::{Machine, on_all_threads};
-use crate::{models, ordered};
+use crate::models::{self, Models};
+use crate::ordered;
 use input::STANDARD_INPUT;
 use output::{FormatName, Output};
 
@@ -24,9 +24,12 @@ pub struct Options {
     /// [default: standard input]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// A checkpoint or a run [default: the built-in model]
+    /// A checkpoint or a run, of roles or of entities; give it twice for both [default: the built-in models]
     #[arg(long, value_name = "M")]
-    model: Option<PathBuf>,
+    model: Vec<PathBuf>,
+    /// Also find tasks, methods, metrics and materials; the built-in model is for papers on AI and computing
+    #[arg(long)]
+    entities: bool,
     /// The column of a table that holds the abstracts [default: the one with a usual name]
     #[arg(long, value_name = "NAME")]
     column: Option<String>,
@@ -51,32 +54,30 @@ impl Options {
         for file in self.files.iter().filter(|file| *file != STANDARD_INPUT) {
             file.metadata().with_context(|| format!("cannot read {}", file.display()))?;
         }
-        let labeller = models::labeller(self.model.as_deref(), &self.machine.start()?)?;
+        let models = Models::load(&self.model, self.entities, &self.machine.start()?)?;
         let Tally { unreadable, .. } = match &self.output {
             Some(output) => {
                 self.ensure_no_input_is(output)?;
-                files::replace(output, |out| self.label_all(&labeller, out))?
+                files::replace(output, |out| self.label_all(&models, out))?
             }
-            None => self.label_all(&labeller, io::stdout().lock())?,
+            None => self.label_all(&models, io::stdout().lock())?,
         };
         ensure!(unreadable == 0, "{unreadable} could not be read; the other records are labelled");
         Ok(())
     }
 
     fn ensure_no_input_is(&self, output: &Path) -> Result<()> {
-        let model = self.model.as_deref().map(run::model_path).transpose()?;
+        let model = self.model.iter().map(|path| run::model_path(path)).collect::<Result<Vec<_>>>()?;
         let reads_it = self.files.iter().any(|file| file == STANDARD_INPUT) && input::is_redirected(output);
         let inputs = self.files.iter().chain(&model).map(PathBuf::as_path);
         models::ensure_distinct(output, inputs.chain(reads_it.then_some(output)))
     }
 
-    fn label_all(&self, labeller: &Labeller, out: impl Write) -> Result<Tally> {
+    fn label_all(&self, models: &Models, out: impl Write) -> Result<Tally> {
         let format = output::format(self.format, self.output.as_deref())?;
         let on_screen = self.output.is_none() && io::stdout().is_terminal() && !format.needs_survey();
         let bar = if on_screen { ProgressBar::hidden() } else { progress::bar("records", None) };
-        let model = models::name(self.model.as_deref());
-        let legend = Legend { model: model.clone(), roles: labeller.labels().to_vec(), entity_types: Vec::new() };
-        let mut output = Output::new(out, format, legend)?;
+        let mut output = Output::new(out, format, models.legend.clone())?;
         let (mut tally, mut duplicates, mut only_prose) = (Tally::default(), Duplicates::default(), true);
         let write = |labelled: Result<Result<LabelledRecord>>| {
             match labelled {
@@ -97,7 +98,7 @@ impl Options {
         };
         let busy = AtomicUsize::new(0);
         let work = |record: Result<Record>| {
-            let label = || record.map(|record| label(labeller, record, &model));
+            let label = || record.map(|record| models.label(record));
             // A record with no other beside it gets every thread. In bulk, each thread takes its own.
             let labelled = if busy.fetch_add(1, Relaxed) == 0 { on_all_threads(label) } else { on_this_thread(label) };
             busy.fetch_sub(1, Relaxed);
@@ -113,12 +114,4 @@ impl Options {
         }
         Ok(tally)
     }
-}
-
-fn label(labeller: &Labeller, record: Record, model: &str) -> Result<LabelledRecord> {
-    let labelling = match &record.text {
-        Some(text) => labeller.label(text)?,
-        None => Labelling::no_abstract(),
-    };
-    Ok(LabelledRecord::new(record, labelling, model))
 }

@@ -39,7 +39,7 @@ pub fn restore(batch: Batch, state: State) {
             batch.hidden_roles.set(hidden_roles);
         }
         batch.fetch_view().await;
-        let has_news = untrack(|| batch.has_records());
+        let has_news = untrack(|| batch.has_records() || *batch.storage.read() != Storage::Saved);
         batch.in_front.update(|in_front| *in_front |= has_news && state.text.read_untracked().is_empty());
     });
     window_event_listener(ev::beforeunload, move |event| {

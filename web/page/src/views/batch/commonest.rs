@@ -31,7 +31,12 @@ pub fn Commonest(batch: Batch) -> impl IntoView {
             </div>
         }
     };
-    view! { <div class="commonest">{move || Vec::from_iter(types.get().into_iter().enumerate().map(list))}</div> }
+    view! {
+        <details class="commonest" open hidden=move || types.read().is_empty()>
+            <summary>"Commonest entities, with their numbers of records"</summary>
+            {move || Vec::from_iter(types.get().into_iter().enumerate().map(list))}
+        </details>
+    }
 }
 
 fn button(batch: Batch, entity: (String, String), leaders: Memo<Vec<(String, usize)>>) -> impl IntoView {
