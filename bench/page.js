@@ -43,14 +43,14 @@ host.close();
 
 /** @type {Record<string, Awaited<ReturnType<typeof visit>>[]>} */
 const visits = { relaxed: [], peer: [] };
-for (let turn = 0; turn < 5; turn++) {
+for (let turn = 0; turn < 9; turn++) {
   for (const side of /** @type {Side[]} */ (["relaxed", "peer"])) {
     visits[side].push(await visit(work, side, cases[0].abstracts.slice(turn, turn + 10)));
   }
 }
 /** @type {(key: "first" | "resident" | "own") => [number, number]} */
 const medians = (key) => {
-  const [ours, peer] = [visits.relaxed, visits.peer].map((side) => side.map((one) => one[key]).sort((a, b) => a - b)[2]);
+  const [ours, peer] = [visits.relaxed, visits.peer].map((side) => side.map((one) => one[key]).sort((a, b) => a - b)[4]);
   return [ours, peer];
 };
 report("navigation to first labels", ...medians("first"));

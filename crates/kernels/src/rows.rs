@@ -29,6 +29,7 @@ pub fn lookup_backward(ids: &[u32], gradient: Matrix, sum: &mut [f32]) {
 }
 
 /// Adds `row` to each row of `matrix`.
+#[inline(never)]
 pub fn add_to_each(matrix: &mut [f32], row: &[f32]) {
     matrix.chunks_mut(row.len()).for_each(|values| add_scaled(values, 1.0, row));
 }
@@ -58,6 +59,7 @@ pub fn in_blocks<B: AsRef<[f32]>>([rows, columns]: [usize; 2], work: impl Fn(Ran
 }
 
 /// The element-wise maximum over each span of rows. No span may be empty.
+#[inline(never)]
 pub fn maximum(x: Matrix, spans: &[Range<usize>]) -> Vec<f32> {
     let mut out = Vec::with_capacity(spans.len() * x.columns);
     for span in spans {

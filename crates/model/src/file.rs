@@ -154,13 +154,13 @@ impl<S: Source> Stream<S> {
     }
 }
 
-/// A function of its own, so that a browser optimises this loop and not all of its caller.
 #[inline(never)]
 fn add_to_sum(sum: &mut Hasher, bytes: &[u8]) {
     sum.update(bytes);
 }
 
 /// `tensors` has each one's name and the sum of its bytes, in order of name.
+#[inline(never)]
 fn checksum(metadata: &Metadata, tensors: impl IntoIterator<Item = (String, Hasher)>) -> String {
     let mut hasher = Hasher::new();
     for text in metadata.iter().flat_map(|(key, value)| [key, value]) {

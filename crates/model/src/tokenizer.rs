@@ -84,7 +84,7 @@ impl Tokenizer {
 
     /// The spans of the new tokens are within `word`.
     fn encode_word(&self, word: &str, tokens: &mut Vec<Token>) -> tokenizers::Result<()> {
-        let Parts { normalizer, pre_tokenizer, model } = &self.parts;
+        let Parts { normalizer, model, .. } = &self.parts;
         // Nearly every word is plain ASCII, for which the library's tracking of offsets is most of the work.
         if word.bytes().all(|byte| byte.is_ascii_graphic()) {
             let (word, mut start) = (if normalizer.lowercase { word.to_ascii_lowercase() } else { word.into() }, 0);
@@ -95,6 +95,12 @@ impl Tokenizer {
             }
             return Ok(());
         }
+        self.encode_any_word(word, tokens)
+    }
+
+    #[inline(never)]
+    fn encode_any_word(&self, word: &str, tokens: &mut Vec<Token>) -> tokenizers::Result<()> {
+        let Parts { normalizer, pre_tokenizer, model } = &self.parts;
         let mut parts = PreTokenizedString::from(word);
         parts.normalize(|text| normalizer.normalize(text))?;
         pre_tokenizer.pre_tokenize(&mut parts)?;

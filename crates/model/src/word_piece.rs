@@ -21,6 +21,7 @@ pub(crate) struct WordPiece {
 }
 
 impl WordPiece {
+    #[inline(never)]
     pub fn id(&self, piece: &str) -> Option<u32> {
         self.vocab.get(piece).copied()
     }

@@ -41,6 +41,7 @@ pub fn detect(text: &str) -> Option<&'static str> {
 }
 
 /// Checks `text` against the language of a model that has one. Doubt counts in the text's favour.
+#[inline(never)]
 pub fn check(text: &str, language: Option<&str>) -> Result<(), Mismatch> {
     if !text.contains(char::is_alphabetic) {
         return Err(Mismatch::NoWords);

@@ -19,6 +19,8 @@ extern "C" {
 
 /// The most bytes in a checkpoint: twice a base-size model in f32.
 const LARGEST: usize = 1 << 30;
+/// About what a tokenizer and one window take.
+const ROOM_TO_WORK: usize = 16 << 20;
 /// The most bytes in one read.
 const BUFFER: u32 = 1 << 19;
 /// Drawing each read would take time from the download.
@@ -42,6 +44,7 @@ impl Download {
         let header = |name| response.headers().get(name).ok().flatten();
         let total =
             header("content-length").filter(|_| header("content-encoding").is_none()).and_then(|len| len.parse().ok());
+        imrad_worker::grow_memory(total.unwrap_or(0).min(LARGEST) + ROOM_TO_WORK);
         let reader = response
             .body()
             .map(|body| ReadableStreamByobReader::new(&body).map_or_else(|_| body.get_reader(), Into::into));

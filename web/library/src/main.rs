@@ -58,18 +58,24 @@ async fn add(collection: &RefCell<Collection>, name: &str, file: Blob, column: O
         return Reply::Refused("the browser cannot open it; if it is a folder, drop the files that are in it".into());
     };
     make_room(file.size() as usize);
-    match collection.borrow_mut().add(name, &Uint8Array::new(&buffer).to_vec(), column) {
+    let array = Uint8Array::new(&buffer);
+    let bytes = array.to_vec();
+    free(&array);
+    match collection.borrow_mut().add(name, &bytes, column) {
         Ok(()) => Reply::Done,
         Err(Refusal::WhichColumn { problem, candidates }) => Reply::WhichColumn { problem, candidates },
         Err(Refusal::Other(problem)) => Reply::Refused(problem),
     }
 }
 
-/// Grows the module's memory for the records in so many bytes. Growing it a little at a time takes longer than reading.
+/// Grows the module's memory for the records in so many bytes.
 fn make_room(bytes: usize) {
-    let mut room = Vec::<u8>::new();
-    drop(room.try_reserve(bytes.min(LARGEST_FILE / 4) * 6));
-    std::hint::black_box(room);
+    imrad_worker::grow_memory(bytes.min(LARGEST_FILE / 4) * 6);
+}
+
+/// Frees the bytes now, where the browser can, and not at some later collection.
+fn free(bytes: &Uint8Array) {
+    drop(bytes.buffer().transfer_with_length(0));
 }
 
 /// A file in parts outside the module's memory, which never shrinks.

@@ -12,8 +12,9 @@ use imrad_worker::{Failure, notify, scope};
 use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
+use web_sys::IdbTransaction;
 
-use crate::{lock, make_room};
+use crate::{free, lock, make_room};
 
 /// The version of the saved work's format.
 const VERSION: u32 = 1;
@@ -107,8 +108,15 @@ impl Store {
                 transaction.abort()?;
                 return Err(error.into());
             }
+            free(&value);
         }
-        transaction.commit()?.await?.is_committed().then_some(()).ok_or("aborted".into())
+        // `idb`'s own future would throw on hearing of a second failed request.
+        let transaction = IdbTransaction::from(transaction.commit()?);
+        let ended = Promise::new(&mut |complete, abort| {
+            transaction.set_oncomplete(Some(&complete));
+            transaction.set_onabort(Some(&abort));
+        });
+        JsFuture::from(ended).await.map(drop).map_err(|_| "aborted".into())
     }
 
     /// The worker is of no use afterwards.
@@ -133,6 +141,7 @@ async fn restore(database: &Database) -> Result<Collection, Failure> {
         make_room(values.iter().map(|value| value.length() as usize).sum());
         for value in values {
             collection.restore(shelf, &value.to_vec())?;
+            free(&value);
         }
     }
     collection.restored();

@@ -35,6 +35,13 @@ pub fn notify(notice: impl Serialize) {
     send(&Message::<(), _>::Notice(notice), &JsValue::NULL);
 }
 
+/// Grows the module's memory in one step, since each takes a while. Pages cost nothing until they are used.
+pub fn grow_memory(bytes: usize) {
+    let mut room = Vec::<u8>::new();
+    drop(room.try_reserve(bytes));
+    std::hint::black_box(room);
+}
+
 pub fn scope() -> DedicatedWorkerGlobalScope {
     js_sys::global().unchecked_into()
 }

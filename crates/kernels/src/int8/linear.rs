@@ -31,7 +31,6 @@ impl std::fmt::Debug for Weights {
 }
 
 impl Weights {
-    // A browser optimises whole functions, and would take on all of a caller that held these loops.
     #[inline(never)]
     pub fn new(weight: &Quantized) -> Self {
         let (tile, inputs) = (tiles().integer, weight.columns());

@@ -36,6 +36,7 @@ impl Quantized {
     }
 
     /// The given rows, as floats.
+    #[inline(never)]
     pub fn rows(&self, rows: impl ExactSizeIterator<Item = usize>) -> Vec<f32> {
         #[inline(always)]
         fn widen(_: impl Isa, matrix: &Quantized, rows: impl ExactSizeIterator<Item = usize>) -> Vec<f32> {

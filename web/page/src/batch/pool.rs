@@ -34,6 +34,9 @@ pub fn keep_running(batch: Batch) {
         if let Some(running) = running.flatten() {
             running.abort();
             batch.jobs_per_second.set(None);
+            if matches!(*batch.status.read_untracked(), Status::Downloading(_)) {
+                batch.status.set(Status::Ready);
+            }
             batch.refresh();
         }
         let (pool, handle) = wanted.get().then(|| abortable(Pool { batch, done: Cell::default() }.run()))?;
