@@ -22,7 +22,7 @@ function record(index) {
   return `TY  - JOUR\nTI  - ${text.slice(0, 110)}\n${authors}PY  - 2020\nJO  - A Journal\nDO  - 10.1000/${index}\nAB  - ${text}\nER  - \n\n`;
 }
 
-/** The page's clock when a selector first matches, after the next `event`. */
+/** The time from the next `event` to the frame in which a selector first matches. */
 function timeUntil(/** @type {Page} */ page, /** @type {string} */ event, /** @type {string} */ selector) {
   return page.evaluate(
     ([event, selector]) =>
@@ -62,6 +62,7 @@ const search = (/** @type {Page} */ page) =>
 /** The time between frames that 19 in 20 keep to, at 3,600 pixels a second. */
 const scroll = (/** @type {Page} */ page) =>
   page.getByRole("table").evaluate(async (table) => {
+    /** @type {number[]} */
     const times = [];
     for (let frame = 0; frame < 300; frame++) {
       table.scrollTop += 60;

@@ -28,6 +28,7 @@ fn every_format_gives_the_same_spans() {
     for text in [
         iob1,
         &format!("\u{feff}{}\r\n\r\n", iob1.replace(' ', "\t").replace('\n', " \r\n")),
+        "word;tag\n-DOCSTART-;O\nCafé;B-A\n\"nets\";\"I-a\"\n(;O\nCN;B-a\n);O\n.;O\n\nx;B-B\ny;B-B\n",
         "# a comment\n-DOCSTART-\nCafé B-A\nnets i-A\n( O\nCN B-A\n) o\n. O\n\n\nx B-B\ny B-B",
         "id\tword\ttag\n-DOCSTART-\n1\tCafé\tB-A\n2\tnets\tE-A\n3\t(\tO\n4\tCN\tS-A\n5\t)\tO\n6\t.\tO\n\n1\tx\tU-B\n2\ty\tU-B\n",
         r#"{"sentences": [["Café", "nets", "-LRB-", "CN", "-RRB-", "."], ["x", "y"]], "ner": [[[0, 1, "A"], [3, 3, "A"]], [[6, 6, "B"], [7, 7, "B"]]]}"#,

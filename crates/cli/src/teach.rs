@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use imrad_records::{Record, read};
+use imrad_records::read;
 use imrad_trainer::ensemble::Ensemble;
 use imrad_trainer::{files, progress, run};
 
@@ -11,7 +11,7 @@ use crate::{models, ordered};
 /// Have entity models label text, as training data for a smaller one
 #[derive(clap::Args)]
 pub struct Options {
-    /// Abstracts, in a format that `label` reads, or JSONL with a list of `sentences`
+    /// Abstracts, in a format that `label` reads
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// A checkpoint or a run; the probabilities of several are averaged
@@ -34,7 +34,7 @@ impl Options {
             for file in &self.files {
                 let place = || format!("in {}", file.display());
                 let records = read::records(files::open(file)?, None).with_context(place)?;
-                let texts = records.filter_map(|record| record.map(text).transpose());
+                let texts = records.filter_map(|record| record.map(|record| record.text).transpose());
                 let teach = |text: Result<String, _>| teachers.teach(&text.with_context(place)?);
                 ordered::map(texts, rayon::current_num_threads(), teach, |line| {
                     bar.inc(1);
@@ -48,10 +48,4 @@ impl Options {
         eprintln!("Wrote {} abstracts to {}.", bar.position(), self.output.display());
         Ok(())
     }
-}
-
-fn text(record: Record) -> Option<String> {
-    let sentences =
-        record.rest.get("sentences").and_then(|list| serde_json::from_value::<Vec<String>>(list.clone()).ok());
-    record.text.or(sentences.map(|sentences| sentences.join(" "))).filter(|text| !text.trim().is_empty())
 }

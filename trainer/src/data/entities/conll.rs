@@ -38,16 +38,30 @@ struct Row<'a> {
 
 fn row(line: &Line) -> Option<Row<'_>> {
     let text = line.text.trim_end();
+    let with = |separator: char| {
+        let (before, tag) = text.rsplit_once(separator)?;
+        // A spreadsheet puts quotes around a cell that holds its separator, or around every cell.
+        let cells = if ",;".contains(separator) { vec![before] } else { before.split(separator).collect() };
+        let columns = cells.into_iter().map(unquoted).filter(|column| !column.is_empty()).collect();
+        Some(Row { columns, tag: Tag::parse(unquoted(tag))?, line: line.number })
+    };
     // Only between tabs can a token hold a space.
-    let is_separator = |c: char| if text.contains('\t') { c == '\t' } else { c == ' ' };
-    let mut columns = Vec::from_iter(text.split(is_separator).map(str::trim).filter(|column| !column.is_empty()));
-    let tag = Tag::parse(columns.pop()?)?;
-    (!columns.is_empty() || text.starts_with(char::is_whitespace)).then_some(Row { columns, tag, line: line.number })
+    if text.contains('\t') { with('\t') } else { " ,;".chars().find_map(with) }
+}
+
+fn unquoted(cell: &str) -> &str {
+    match cell.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some("\"\"") => "\"",
+        Some(inner) if !inner.is_empty() => inner,
+        _ => cell.trim(),
+    }
 }
 
 pub fn recognise(lines: &[Line]) -> bool {
     let sample = || lines.iter().filter(|line| !line.is_filler() && !line.text.starts_with('#')).take(50);
-    2 * sample().filter_map(row).count() > sample().count()
+    // Sentences may have such tags too.
+    let is_token = |row: &Row| row.columns.iter().all(|column| !column.contains(' '));
+    2 * sample().filter_map(row).filter(is_token).count() > sample().count()
 }
 
 /// Each sentence is a text of its own, unless the file marks its documents.
@@ -56,8 +70,11 @@ pub fn read(lines: &[Line]) -> Result<Vec<Annotated>, Error> {
     let mut documents: Vec<Vec<Vec<Row>>> = vec![vec![Vec::new()]];
     for line in lines {
         let (text, sentences) = (line.text.trim(), documents.last_mut().expect("one from the start"));
-        let is_header =
-            || text.rsplit(char::is_whitespace).next().is_some_and(|last| HEADERS.contains(&&*last.to_lowercase()));
+        let is_header = || {
+            text.rsplit([' ', '\t', ',', ';'])
+                .next()
+                .is_some_and(|last| HEADERS.contains(&&*unquoted(last).to_lowercase()))
+        };
         match row(line) {
             _ if text.starts_with(NEW_DOCUMENT) || (text.is_empty() && !has_documents) => {
                 documents.push(vec![Vec::new()])
@@ -86,7 +103,8 @@ pub fn read(lines: &[Line]) -> Result<Vec<Annotated>, Error> {
 fn document(sentences: &[Vec<Row>], column: usize, characters: bool) -> Option<Annotated> {
     let mut text = RunningText::default();
     for rows in sentences {
-        for entity in rows.chunk_by(|a, b| a.tag.kind == b.tag.kind && !a.tag.closes && !b.tag.opens) {
+        for entity in rows.chunk_by(|a, b| a.tag.kind.eq_ignore_ascii_case(b.tag.kind) && !a.tag.closes && !b.tag.opens)
+        {
             let first = text.len();
             for token in entity.iter().map(|row| row.columns.get(column).unwrap_or(&" ")) {
                 if characters { text.push_character(token) } else { text.push_word(token) }

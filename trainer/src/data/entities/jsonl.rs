@@ -64,7 +64,7 @@ fn annotated(line: &Line) -> Result<Annotated, Error> {
 }
 
 fn parse<T: DeserializeOwned>(line: &Line, value: &Value, needed: &str) -> Result<T, Error> {
-    T::deserialize(value).map_err(|_| line.error(needed))
+    T::deserialize(value).map_err(|error| line.error(format!("{needed} ({error})")))
 }
 
 fn from_tokens(

@@ -4,7 +4,7 @@ mod conll;
 mod jsonl;
 mod running_text;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::Path;
 
@@ -56,6 +56,11 @@ pub fn read(path: &Path) -> Result<Vec<Annotated>> {
         let json = lines.iter().find(|line| !line.is_filler()).is_some_and(is_json);
         let mut texts = if json { jsonl::read(&lines)? } else { conll::read(&lines)? };
         texts.retain(|item| !item.text.trim().is_empty());
+        // A type keeps the letter case that it first has.
+        let mut spellings = HashMap::new();
+        for Mention { kind, .. } in texts.iter_mut().flat_map(|item| &mut item.mentions) {
+            *kind = spellings.entry(kind.to_lowercase()).or_insert_with(|| kind.clone()).clone();
+        }
         ensure!(texts.iter().any(|item| !item.mentions.is_empty()), "there are no entities");
         Ok(texts)
     };

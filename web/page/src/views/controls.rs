@@ -27,7 +27,7 @@ pub fn FilePicker(batch: Batch, name: &'static str) -> impl IntoView {
 #[component]
 pub fn EntitySwitch(wanted: RwSignal<bool>) -> impl IntoView {
     view! {
-        <label class="check" title="Downloads a second model. It learnt from papers on AI, and has no types for drugs, diseases or outcomes.">
+        <label class="check" title="Downloads a second model. It learnt from papers on AI, and misses many drugs, diseases and outcomes.">
             <input type="checkbox" role="switch" bind:checked=wanted />
             "Entities " <small>"(for papers on AI and computing)"</small>
         </label>
