@@ -5,7 +5,14 @@ from pathlib import Path
 from . import entities, gpu, label, page, search, train
 from .work import THREADS, Work
 
-GROUPS = {"page": page.rows, "label": label.rows, "train": train.rows, "search": search.rows, "entities": entities.rows, "gpu": gpu.rows}
+GROUPS = {
+    "page": page.rows,
+    "label": label.rows,
+    "train": train.rows,
+    "search": search.rows,
+    "entities": entities.rows,
+    "gpu": gpu.rows,
+}
 
 
 def main() -> None:

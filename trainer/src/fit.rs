@@ -9,7 +9,7 @@ use imrad_kernels::adamw::Step;
 use imrad_kernels::mix;
 use imrad_model::ops::is_cpu;
 use imrad_model::tensors::Snapshot;
-use imrad_model::{Device, Loader};
+use imrad_model::{Device, Loader, Precision};
 use indicatif::ProgressBar;
 use serde_json::json;
 
@@ -126,8 +126,9 @@ fn gradient<T: Task>(
     step: usize,
     batch: &[usize],
 ) -> (Gradient, f32) {
-    // Small passes cost a CPU little, and keep its memory down. A GPU needs large ones to be busy.
-    let pass_tokens = recipe.pass_tokens.unwrap_or(if is_cpu(device) { 2560 } else { 8192 });
+    // Small passes keep memory down. The quicker the arithmetic, the larger a pass must be to repay its packing.
+    let on_cpu = if recipe.arithmetic() == Precision::Bf16 { 2560 } else { 1280 };
+    let pass_tokens = recipe.pass_tokens.unwrap_or(if is_cpu(device) { on_cpu } else { 8192 });
     let own = Vec::from_iter(batch.iter().copied().skip(cluster.rank).step_by(cluster.size));
     let (mut gradient, mut loss) = (Gradient::default(), [0.0]);
     for examples in plan::runs(&own, sizes, pass_tokens) {

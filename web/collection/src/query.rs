@@ -44,8 +44,10 @@ pub struct Term {
     part: Option<Part>,
     /// In a row. A `*` stands for any letters.
     words: Vec<String>,
-    /// Letters that the first word must have.
+    /// Text that each match has, from within its first word or the space before it.
     anchor: Finder<'static>,
+    /// Whether the anchor starts with that space and leaves nothing to check, as for most terms.
+    is_anchor_enough: bool,
 }
 
 impl Term {
@@ -54,9 +56,11 @@ impl Term {
         fold(text, Some('*'), &mut folded, |_| ());
         let words = Vec::from_iter(folded.split(' ').skip(1).map(String::from));
         let words = Vec::from(&words[words.iter().position(|word| word.contains(|c| c != '*'))?..]);
-        let first = format!(" {} ", words[0]);
-        let anchor = first.split('*').max_by_key(|letters| letters.trim().len())?;
-        Some(Self { part, anchor: Finder::new(anchor).into_owned(), words })
+        let (first, whole) = (format!(" {} ", words[0]), format!(" {} ", words.join(" ")));
+        let start = whole.split('*').next()?;
+        let anchor = first.split('*').chain([start]).max_by_key(|letters| letters.trim().len())?;
+        let is_anchor_enough = whole == start || (whole[start.len()..] == *"* " && !start.ends_with(' '));
+        Some(Self { part, anchor: Finder::new(anchor).into_owned(), is_anchor_enough, words })
     }
 
     /// Where in `words` the space before each match is.
@@ -65,6 +69,10 @@ impl Term {
         std::iter::from_fn(move || {
             loop {
                 let at = from + self.anchor.find(&bytes[from..])?;
+                if self.is_anchor_enough {
+                    from = at + 1;
+                    return Some(at);
+                }
                 let space = bytes[..=at].iter().rposition(|&byte| byte == b' ')?;
                 let mut theirs = bytes[space + 1..].split(|&byte| byte == b' ');
                 from = space + 1 + theirs.clone().next()?.len();
@@ -84,9 +92,12 @@ impl Term {
 }
 
 fn fits(pattern: &[u8], word: &[u8]) -> bool {
+    if !pattern.contains(&b'*') {
+        return pattern == word;
+    }
     let mut parts = pattern.split(|&byte| byte == b'*');
     let Some(mut rest) = parts.next().and_then(|first| word.strip_prefix(first)) else { return false };
-    let Some(last) = parts.next_back() else { return rest.is_empty() };
+    let last = parts.next_back().unwrap_or_default();
     for part in parts {
         let Some(at) = memchr::memmem::find(rest, part) else { return false };
         rest = &rest[at + part.len()..];
