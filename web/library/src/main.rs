@@ -73,9 +73,11 @@ fn make_room(bytes: usize) {
     imrad_worker::grow_memory(bytes.min(LARGEST_FILE / 4) * 6);
 }
 
-/// Frees the bytes now, where the browser can, and not at some later collection.
+/// Frees many bytes now, where the browser can, and not at some later collection. A few are not worth the call.
 fn free(bytes: &Uint8Array) {
-    drop(bytes.buffer().transfer_with_length(0));
+    if bytes.length() > 1 << 16 {
+        drop(bytes.buffer().transfer_with_length(0));
+    }
 }
 
 /// A file in parts outside the module's memory, which never shrinks.
