@@ -84,7 +84,7 @@ pub fn lines(title: &str, all: &[Series]) -> Markup {
             }
         }
         @for (index, series) in named.enumerate() {
-            text x=(ACROSS[1]) y=(UP[1] + 15.0 * (index + 1) as f64) text-anchor="end" fill=(colour(series)) font-weight="600" { (series.name) }
+            text x=(ACROSS[0] + 110.0) y=(UP[1] + 15.0 * (index + 1) as f64) fill=(colour(series)) font-weight="600" { (series.name) }
         }
     };
     frame(title, &y, &Vec::from_iter(x.ticks.iter().map(|&tick| (x.at(tick), x.label(tick)))), &marks)
