@@ -7,5 +7,6 @@ export default [
   // Tests and benchmarks pass functions to the browser.
   { files: ["bench/**", "tests/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   { files: ["web/page/**"], languageOptions: { sourceType: "script", globals: globals.browser } },
-  { files: ["web/worker/**"], languageOptions: { sourceType: "script", globals: { ...globals.worker, wasm_bindgen: "readonly" } } },
+  { files: ["web/worker/**"], languageOptions: { sourceType: "script", globals: { ...globals.worker, wasm_bindgen: "readonly", launch: "readonly" } } },
+  { files: ["web/offline/**"], languageOptions: { sourceType: "script", globals: globals.serviceworker } },
 ];

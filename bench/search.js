@@ -76,7 +76,7 @@ const scroll = (/** @type {Page} */ page) =>
 const bareEngines = (/** @type {Page} */ page, /** @type {string[]} */ texts) =>
   page.evaluate(async (texts) => {
     const run = async () => {
-      const worker = new Worker("engines/worker.js", { name: "cpu-relaxed" });
+      const worker = /** @type {Worker} */ (Reflect.get(window, "takeWorker")("cpu-relaxed"));
       /** @type {{ Reply?: { Labelled?: { milliseconds: number } } }[]} */
       const replies = [];
       const requests = [{ Load: ["Roles", new URL("models/roles.safetensors", location.href).href] }, ...texts.map((Label) => ({ Label }))];

@@ -17,14 +17,16 @@ import { address, folders, runner } from "./sides.js";
  */
 export async function visit(work, side, abstracts) {
   const [page, events] = [address(side, "MiniLM"), new EventTarget()];
-  const script = `const ends = [];
+  const script = `(async () => { const ends = [];
     for (const abstract of ${JSON.stringify(abstracts).replaceAll("<", "\\u003c")}) ends.push((await (${runner(side)})(abstract))[1]);
-    fetch("/done?" + ends[0]);`;
+    fetch("/done?" + ends[0]); })();`;
   const host = await serve(folders(work), (url, file) => {
     if (url.startsWith("/done?")) events.dispatchEvent(new CustomEvent("done", { detail: Number(url.slice(6)) }));
     // A browser is busy for a moment after it starts.
     if (url === "/start") return `<meta http-equiv="refresh" content="2; url=${page}">`;
-    if (url === page) return `${file}<script type="module">${script}</script>`;
+    // The page's policy lets in no inline script but its own.
+    if (url === "/visit.js") return script;
+    if (url === page) return `${file}<script defer src="/visit.js"></script>`;
   });
   const profile = mkdtempSync(path.join(tmpdir(), "imrad-"));
   const flags = ["--headless", `--user-data-dir=${profile}`, ...QUIET, ...(process.getuid?.() === 0 ? ["--no-sandbox"] : [])];

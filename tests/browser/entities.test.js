@@ -24,7 +24,7 @@ test("the switch fetches the model and underlines what the command line finds", 
 });
 
 test("a model of entities that does not arrive leaves the roles, and can be tried again", async () => {
-  const page = await open("", (context) => context.route("**/entities.safetensors", (route) => route.fulfill({ status: 404 })));
+  const page = await open("", (context) => context.route("**/entities.safetensors*", (route) => route.fulfill({ status: 404 })));
   await page.getByRole("switch", { name: "Entities" }).check();
   await page.getByRole("alert").filter({ hasText: "404" }).waitFor();
   await assertAgrees(page, TEXT);

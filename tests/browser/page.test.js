@@ -92,18 +92,18 @@ test("a bad download says what is wrong, and can be tried again with the text ke
     [{ body: "<!doctype html><p>Not found" }, "a web page"],
     [{ status: 404 }, "404"],
   ]) {
-    const page = await open("", (context) => context.route("**/roles.safetensors", (route) => route.fulfill(answer)));
+    const page = await open("", (context) => context.route("**/roles.safetensors*", (route) => route.fulfill(answer)));
     await page.box.fill(ABSTRACT);
     await page.getByRole("alert").filter({ hasText: message }).waitFor();
     assert.deepEqual(await shown(page), []);
-    await page.context().route("**/roles.safetensors", (route) => route.fulfill({ body: good }));
+    await page.context().route("**/roles.safetensors*", (route) => route.fulfill({ body: good }));
     await page.getByRole("button", { name: "Try again" }).click();
     await page.locator("[data-role]").nth(6).waitFor();
   }
 });
 
 test("an engine that does not load is reported", async () => {
-  const page = await open("", (context) => context.route("**/engines/*.wasm", (route) => route.fulfill({ status: 404 })));
+  const page = await open("", (context) => context.route("**/engines/*.wasm*", (route) => route.fulfill({ status: 404 })));
   assert.match(await page.getByRole("alert").textContent(), /the engine stopped/);
 });
 

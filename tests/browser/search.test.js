@@ -98,7 +98,7 @@ test("marks and corrections outlive a reload, filter, export and train, until th
   await page.locator(".reader [data-role=conclusions]").waitFor();
   assert.equal(await page.locator("[data-role]", { hasText: "Sleep rose." }).count(), 1);
   await page.getByText("Saved in this browser").waitFor();
-  await page.context().route("**/*.safetensors", (route) => route.abort());
+  await page.context().route("**/*.safetensors*", (route) => route.abort());
   await page.reload();
   await page.locator("[data-role=conclusions]", { hasText: "Sleep rose." }).waitFor();
   assert.deepEqual(await marks(page), ["include", "exclude", "maybe", ""]);

@@ -10,7 +10,7 @@ export const ABSTRACT = readFileSync("tests/fixtures/abstract.txt", "utf8");
 
 export const imrad = (args, input) => execFileSync(process.env.IMRAD, args, { input, encoding: "utf8", stdio: "pipe" });
 
-/** The built site under a sub-path, with a tiny model at /own/tiny.safetensors. */
+/** The built site under a sub-path, with a tiny model at /own/tiny.safetensors. `open` lets no service worker in. */
 export async function setUp(options) {
   const folder = mkdtempSync(path.join(tmpdir(), "imrad-"));
   const [run, tiny] = ["run", "tiny.safetensors"].map((name) => path.join(folder, name));
@@ -28,16 +28,16 @@ export async function setUp(options) {
 
   /** `prepare` gets the browser context before the page loads. */
   async function open(query = "", prepare = () => {}) {
-    const context = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"] });
+    const context = await browser.newContext({ serviceWorkers: "block", permissions: ["clipboard-read", "clipboard-write"] });
     context.setDefaultTimeout(180_000);
     const requests = [];
-    context.on("request", (request) => requests.push(request.url().replace(host.origin, "")));
+    context.on("request", (request) => request.url().startsWith("blob:") || requests.push(request.url().replace(host.origin, "").replace(/\?v=\w+$/, "")));
     await prepare(context);
     const page = await context.newPage();
     await page.goto(`${host.origin}/some/path/${query}`);
     return Object.assign(page, { requested: requests, box: page.getByRole("textbox", { name: "Abstract" }) });
   }
-  return { open, tiny, folder };
+  return { browser, open, tiny, folder };
 }
 
 /** Runs `script` in each worker before its module starts. */

@@ -83,11 +83,11 @@ fn the_wrong_task_or_model_is_named() {
     let desk = desk();
     desk.fails("train recipe.toml", "--task entities");
     desk.fails("train recipe.toml --task entities --set fresh_layers=3", "`fresh_layers` is more than the 2 layers");
-    desk.fails(
-        &format!("teach data.txt --teacher {} -o out", fixture("../../models/roles.safetensors")),
-        "gives roles, not entities",
-    );
     desk.ok("train recipe.toml --task entities --epochs 1 --out run", "");
+    desk.fails(
+        &format!("teach data.txt --teacher run --teacher {} -o out", fixture("../../models/roles.safetensors")),
+        "gives roles, and is not for entities",
+    );
     desk.fails("label data.txt --model run --model run", "at most one");
     desk.fails("teach data.txt --teacher run -o run/model.safetensors", "is also an input");
     assert!(desk.ok("check data.txt", "").contains("4 texts, 15 entities"));

@@ -3,11 +3,14 @@
 mod check;
 mod entities;
 mod exports;
+mod formats;
 mod label;
 #[cfg(feature = "mpi")]
 mod mpi;
+mod pretraining;
 mod recipes;
 mod server;
+mod shrinking;
 mod train;
 mod training_loop;
 

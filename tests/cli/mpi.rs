@@ -48,6 +48,16 @@ fn a_run_resumes_after_a_rank_is_killed() {
 }
 
 #[test]
+fn several_ranks_pre_train_as_one_does() {
+    let desk = crate::pretraining::desk_with_shards("wordpiece");
+    let train = "train recipe.toml --precision f32 --set steps=3";
+    desk.ok(&format!("{train} --out one"), "");
+    crate::succeeds(&mut mpirun(&desk, 3, &format!("{train} --out three")));
+    assert_same_losses(&desk.metrics("one"), &desk.metrics("three"), 1e-3);
+    assert_eq!(desk.metrics("one")[0]["discriminator_recall"], desk.metrics("three")[0]["discriminator_recall"]);
+}
+
+#[test]
 fn an_error_in_one_rank_stops_them_all() {
     let desk = desk_with_recipe("");
     desk.ok("train recipe.toml --out run", "");

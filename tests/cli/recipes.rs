@@ -23,6 +23,13 @@ fn every_committed_recipe_trains() {
     let desk = Desk::new();
     for (index, recipe) in std::fs::read_dir(fixture("../../trainer/recipes")).unwrap().enumerate() {
         let recipe = std::fs::read_to_string(recipe.unwrap().path()).unwrap();
+        // The million steps of the papers are cut short.
+        if recipe.contains("task = \"pretrain\"") {
+            desk.write("recipe.toml", recipe);
+            let (encoder, shards) = (fixture("tiny-electra"), fixture("formats/shards-1"));
+            desk.ok(&format!("train recipe.toml --encoder {encoder} --train {shards} --epochs 1 --out {index}"), "");
+            continue;
+        }
         let of_entities = recipe.contains("task = \"entities\"");
         desk.write("data.txt", if of_entities { include_str!("../fixtures/entities.jsonl") } else { DATA });
         desk.write("recipe.toml", recipe);

@@ -25,7 +25,8 @@ async function read(/** @type {string} */ file) {
 /**
  * Serves each folder under its URL prefix, on this machine only.
  * @param {Record<string, string>} folders
- * @param {(url: string, file: Buffer | undefined) => string | undefined} [rewrite] May answer with a page instead.
+ * @param {(url: string, file: Buffer | undefined, request: import("node:http").IncomingMessage) => string | Buffer | undefined} [rewrite]
+ *   May answer with something else, as a page.
  */
 export async function serve(folders, rewrite) {
   const server = createServer(async (request, response) => {
@@ -33,7 +34,7 @@ export async function serve(folders, rewrite) {
     const prefix = Object.keys(folders).find((prefix) => pathname.startsWith(prefix));
     const file = prefix && path.join(folders[prefix], pathname.slice(prefix.length) || "index.html");
     const body = file ? await read(file) : undefined;
-    const page = rewrite?.(request.url ?? "/", body);
+    const page = rewrite?.(request.url ?? "/", body, request);
     if (page) return response.writeHead(200, { "content-type": "text/html; charset=utf-8" }).end(page);
     if (!file || !body) return response.writeHead(404).end();
     const type = TYPES[path.extname(file)] ?? "application/octet-stream";

@@ -5,13 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use imrad_model::entities::{Guess, choose};
 use imrad_model::{EntityFinder, on_this_thread};
-use indicatif::ParallelProgressIterator;
-use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use crate::assess::each;
 use crate::data::entities::{self, Annotated};
 use crate::data::labels;
-use crate::progress;
 use crate::scores::spans::{Comparison, SpanScores};
 
 /// One model or more, all with the same types.
@@ -53,9 +51,7 @@ impl Ensemble {
     /// Scores the entities that are found in running text.
     pub fn assess(&self, texts: &[Annotated]) -> Result<SpanScores> {
         let types = labels::and_unknown(self.0[0].types(), entities::types(texts)?)?;
-        let each = texts.par_iter().progress_with(progress::bar("texts", Some(texts.len())));
-        let compared =
-            each.map(|item| Ok(compare(item, self.guess(&item.text)?, &types))).collect::<Result<Vec<_>>>()?;
+        let compared = each("texts", texts, |item| Ok(compare(item, self.guess(&item.text)?, &types)))?;
         Ok(SpanScores::new(&compared, &types))
     }
 }

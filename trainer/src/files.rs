@@ -2,9 +2,9 @@
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
@@ -12,6 +12,30 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 
 pub fn open(path: &Path) -> Result<File> {
     File::open(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// The folder for what is downloaded, or built from that.
+pub(crate) fn cache() -> Result<PathBuf> {
+    let given = std::env::var_os("IMRAD_CACHE").map(PathBuf::from);
+    given.or(dirs::cache_dir().map(|cache| cache.join("imrad"))).context("set IMRAD_CACHE to a folder for downloads")
+}
+
+/// Makes a folder whole or not at all, where there is none or an empty one.
+pub fn create_folder<R>(path: &Path, fill: impl FnOnce(&Path) -> Result<R>) -> Result<R> {
+    let failed = || format!("cannot write {}", path.display());
+    let is_free = !path.exists() || path.read_dir().is_ok_and(|mut files| files.next().is_none());
+    ensure!(is_free, "{} is not an empty folder; remove it, or choose another", path.display());
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path)).with_context(failed)?;
+    let parent = path.parent().with_context(failed)?;
+    let temporary =
+        fs::create_dir_all(parent).and_then(|()| tempfile::Builder::new().suffix(PARTIAL).tempdir_in(parent));
+    // Only its owner may read a temporary folder, so the real one is made within it.
+    let temporary = temporary.with_context(failed)?;
+    let folder = temporary.path().join("folder");
+    fs::create_dir(&folder).with_context(failed)?;
+    let result = fill(&folder)?;
+    fs::rename(folder, &path).with_context(failed)?;
+    Ok(result)
 }
 
 /// [`replace`] with some text.

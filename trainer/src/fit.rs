@@ -15,9 +15,10 @@ use serde_json::json;
 
 use crate::cluster::Cluster;
 use crate::optimizer::{AdamW, Gradient, freeze};
+use crate::plan::Plan;
 use crate::recipe::{Keep, Recipe};
 use crate::run::{self, Outcome, Run};
-use crate::tasks::Task;
+use crate::tasks::{Counts, Task};
 use crate::{plan, progress, report};
 
 /// Where a run happens.
@@ -49,15 +50,13 @@ pub fn fit<T: Task>(task: &T, recipe: &Recipe, place: Place) -> Result<Outcome> 
     let mut run = cluster.is_leader().then(|| Run::open(folder, recipe, &position)).transpose()?;
     let mut outcome = position.outcome;
 
-    let sizes = task.sizes();
-    let epochs = || (0..recipe.epochs).map(|epoch| plan::epoch(recipe, &sizes, epoch));
-    let steps = epochs().map(|epoch| epoch.len()).sum();
-    let ends = |epoch: Vec<Vec<usize>>| (0..epoch.len()).rev().map(|left| left == 0).zip(epoch);
+    let plan = Plan { recipe, examples: task.examples(), size: &|example| task.size(example) };
+    let steps = plan.steps();
     let bar = if run.is_some() { progress::bar("steps", Some(steps)) } else { ProgressBar::hidden() };
     bar.set_position(outcome.steps as u64);
     bar.reset_eta();
     let mut saved_at = Instant::now();
-    for (step, (ends_epoch, batch)) in (1..).zip(epochs().flat_map(ends)).skip(outcome.steps) {
+    for (step, (ends_epoch, batch)) in (outcome.steps + 1..).zip(plan.after(outcome.steps)) {
         let started = Instant::now();
         let diverged = || {
             format!(
@@ -65,7 +64,7 @@ pub fn fit<T: Task>(task: &T, recipe: &Recipe, place: Place) -> Result<Outcome> 
                 folder.display()
             )
         };
-        let (gradient, loss) = gradient(task, recipe, place, &model, &sizes, step, &batch);
+        let (gradient, loss, counts) = gradient(task, recipe, place, &model, step, &batch);
         let norm = gradient.norm();
         ensure!(loss.is_finite() && norm.is_finite(), diverged());
         let schedule = plan::schedule(step, steps, recipe.warmup);
@@ -74,12 +73,12 @@ pub fn fit<T: Task>(task: &T, recipe: &Recipe, place: Place) -> Result<Outcome> 
             // Biases and layer norms do not decay.
             decay: if rank > 1 { recipe.weight_decay as f32 } else { 0.0 },
             betas: [0.9, 0.999],
-            epsilon: 1e-8,
+            epsilon: recipe.epsilon as f32,
             gradient_scale: (recipe.clip / norm).min(1.0) as f32,
             number: step,
         });
         outcome.steps = step;
-        outcome.tokens += batch.iter().map(|&example| sizes[example]).sum::<usize>();
+        outcome.tokens += batch.iter().map(|&example| task.size(example)).sum::<usize>();
         outcome.seconds += started.elapsed().as_secs_f64();
         bar.set_message(format!("loss {loss:.3}, {:.0} tokens/s", outcome.tokens as f64 / outcome.seconds));
         bar.inc(1);
@@ -87,11 +86,15 @@ pub fn fit<T: Task>(task: &T, recipe: &Recipe, place: Place) -> Result<Outcome> 
         let out_of_patience =
             |outcome: &Outcome| recipe.patience.is_some_and(|patience| outcome.worse_in_a_row >= patience);
         if let Some(run) = &mut run {
-            run.log(json!({ "step": step, "loss": loss, "gradient_norm": norm, "schedule": schedule }))?;
+            let mut metrics = json!({ "step": step, "loss": loss, "gradient_norm": norm, "schedule": schedule });
+            T::measures(&counts).into_iter().for_each(|(name, value)| metrics[name] = value.into());
+            run.log(metrics)?;
             let evaluating = step == steps || recipe.evaluate_every.map_or(ends_epoch, |every| step % every == 0);
             let saving = saved_at.elapsed().as_secs() >= recipe.save_seconds;
             // A step can ruin the weights, and only the next loss would show it.
-            let is_sound = || task.loss(&model.valid(), &batch[..1], &[0]).into_scalar::<f32>().is_finite();
+            let is_sound = || {
+                task.loss(&model.valid(), &batch[..1], &[0], &mut Counts::default()).into_scalar::<f32>().is_finite()
+            };
             ensure!(!(evaluating || saving) || is_sound(), diverged());
             if evaluating {
                 bar.suspend(|| keep_if_best(task, &model, run, &mut outcome, steps))?;
@@ -116,32 +119,32 @@ pub fn fit<T: Task>(task: &T, recipe: &Recipe, place: Place) -> Result<Outcome> 
     Ok(outcome)
 }
 
-/// The gradient and the value of the mean loss over a step's examples, which the processes share out.
+/// The gradient and the value of the mean loss over a step's examples, which the processes share out, and their counts.
 fn gradient<T: Task>(
     task: &T,
     recipe: &Recipe,
     Place { device, cluster, .. }: Place,
     model: &T::Model,
-    sizes: &[usize],
     step: usize,
     batch: &[usize],
-) -> (Gradient, f32) {
+) -> (Gradient, f32, Counts) {
     // Small passes keep memory down. The quicker the arithmetic, the larger a pass must be to repay its packing.
     let on_cpu = if recipe.arithmetic() == Precision::Bf16 { 2560 } else { 1280 };
     let pass_tokens = recipe.pass_tokens.unwrap_or(if is_cpu(device) { on_cpu } else { 8192 });
     let own = Vec::from_iter(batch.iter().copied().skip(cluster.rank).step_by(cluster.size));
-    let (mut gradient, mut loss) = (Gradient::default(), [0.0]);
-    for examples in plan::runs(&own, sizes, pass_tokens) {
+    let (mut gradient, mut loss, mut counts) = (Gradient::default(), [0.0], Counts::default());
+    for examples in plan::runs(&own, |example| task.size(example), pass_tokens) {
         let keys = Vec::from_iter(examples.iter().map(|&example| mix(mix(!recipe.seed, step as u64), example as u64)));
-        let share = task.loss(model, examples, &keys) / batch.len() as f32;
+        let share = task.loss(model, examples, &keys, &mut counts) / batch.len() as f32;
         gradient.add(model, &share);
         loss[0] += share.into_scalar::<f32>();
     }
     if cluster.size > 1 {
         gradient.sum_over(cluster, model);
         cluster.sum(&mut loss);
+        cluster.sum(&mut counts);
     }
-    (gradient, loss[0])
+    (gradient, loss[0], counts)
 }
 
 /// Scores the model on dev, and saves it unless the recipe keeps an earlier and better one.

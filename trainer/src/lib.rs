@@ -3,6 +3,7 @@
 pub mod assess;
 mod cluster;
 pub mod data;
+pub mod dictionary;
 pub mod encoder;
 pub mod ensemble;
 pub mod files;
@@ -16,6 +17,7 @@ pub mod run;
 pub mod scores;
 pub mod sweep;
 mod tasks;
+pub mod teachers;
 
 use anyhow::Result;
 use imrad_model::ops::is_cpu;
@@ -42,5 +44,8 @@ pub fn train(recipe: Recipe, resume: bool, place: Place) -> Result<Outcome> {
     match recipe.task {
         TaskName::Roles => fit::fit(&tasks::roles::Roles::prepare(&recipe)?, &recipe, place),
         TaskName::Entities => fit::fit(&tasks::entities::Entities::prepare(&recipe)?, &recipe, place),
+        TaskName::Answers => fit::fit(&tasks::answers::Answers::prepare(&recipe)?, &recipe, place),
+        TaskName::Classes => fit::fit(&tasks::classes::Classes::prepare(&recipe)?, &recipe, place),
+        TaskName::Pretrain => fit::fit(&tasks::pretrain::Pretrain::prepare(&recipe)?, &recipe, place),
     }
 }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use imrad_model::checkpoint::HeadConfig;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::data::Source;
+use crate::data::{Covers, Source};
 use crate::files;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
@@ -14,6 +14,9 @@ use crate::files;
 pub enum TaskName {
     Roles,
     Entities,
+    Answers,
+    Classes,
+    Pretrain,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
@@ -42,18 +45,22 @@ pub enum Keep {
 #[serde(default, deny_unknown_fields)]
 pub struct Recipe {
     pub task: TaskName,
-    /// A folder, or a name on the Hugging Face hub.
+    /// A folder, a name on the Hugging Face hub, a run or a checkpoint; or, for random weights, a size or a `config.json`.
     pub encoder: String,
+    /// For random weights: a `tokenizer.json`, or any shards or encoder that has one.
+    pub vocabulary: Option<String>,
+    /// Narrow the encoder's embeddings to this width.
+    pub embedding: Option<usize>,
     /// Keep only this many of the encoder's layers, from the bottom.
     pub layers: Option<usize>,
     /// Draw this many layers, from the top, afresh.
     pub fresh_layers: usize,
-    #[serde(deserialize_with = "Source::one_or_more")]
+    #[serde(deserialize_with = "one_or_more")]
     pub train: Vec<Source>,
-    #[serde(deserialize_with = "Source::one_or_more")]
+    #[serde(deserialize_with = "one_or_more")]
     pub dev: Vec<Source>,
     /// Scored once, when training is over.
-    #[serde(deserialize_with = "Source::one_or_more")]
+    #[serde(deserialize_with = "one_or_more")]
     pub test: Vec<Source>,
     /// Train on only the first this many examples.
     pub limit: Option<usize>,
@@ -65,7 +72,33 @@ pub struct Recipe {
     /// The most words in an entity. By default, enough for 99 in 100 of those in the training data.
     pub longest_span: Option<usize>,
 
+    pub covers: Covers,
+    /// The weight of a teacher's probabilities beside a sentence's own label.
+    pub teacher_share: f64,
+    /// The share of abstracts that lose some sentences, anew in each epoch.
+    pub thin: f64,
+    /// The share of their sections that those lose whole.
+    pub drop_sections: f64,
+
+    /// Tokens that each window of a long context shares with the next.
+    pub stride: usize,
+    /// The most tokens in an answer.
+    pub longest_answer: usize,
+
+    /// By default, a record's title and its abstract or text.
+    #[serde(deserialize_with = "one_or_more")]
+    pub text_columns: Vec<String>,
+    pub class_column: Option<String>,
+
+    /// As a share of the discriminator's.
+    pub generator_width: f64,
+    pub mask_rate: f64,
+    /// The weight of the discriminator's loss beside the generator's.
+    pub detection_weight: f64,
+
     pub epochs: usize,
+    /// It takes the place of `epochs`.
+    pub steps: Option<usize>,
     /// Examples in one step.
     pub batch: usize,
     /// The most tokens in one step. It takes the place of `batch`.
@@ -85,6 +118,8 @@ pub struct Recipe {
     /// The share of the steps over which the rates rise. Then they fall to zero.
     pub warmup: f64,
     pub weight_decay: f64,
+    /// Adam's.
+    pub epsilon: f64,
     /// The largest global norm of the gradient.
     pub clip: f64,
 
@@ -102,6 +137,8 @@ impl Default for Recipe {
         Self {
             task: TaskName::Roles,
             encoder: "sentence-transformers/all-MiniLM-L6-v2".into(),
+            vocabulary: None,
+            embedding: None,
             layers: None,
             fresh_layers: 0,
             train: Vec::new(),
@@ -113,7 +150,19 @@ impl Default for Recipe {
             label_heads: 4,
             span_units: 256,
             longest_span: None,
+            covers: Covers::new(),
+            teacher_share: 0.7,
+            thin: 0.0,
+            drop_sections: 0.15,
+            stride: 128,
+            longest_answer: 30,
+            text_columns: Vec::new(),
+            class_column: None,
+            generator_width: 0.25,
+            mask_rate: 0.15,
+            detection_weight: 50.0,
             epochs: 3,
+            steps: None,
             batch: 8,
             batch_tokens: None,
             pass_tokens: None,
@@ -126,6 +175,7 @@ impl Default for Recipe {
             frozen_layers: None,
             warmup: 0.1,
             weight_decay: 0.01,
+            epsilon: 1e-8,
             clip: 1.0,
             evaluate_every: None,
             patience: None,
@@ -141,6 +191,18 @@ impl Recipe {
         match task {
             TaskName::Roles => Self::default(),
             TaskName::Entities => Self { task, epochs: 10, batch: 2, ..Self::default() },
+            TaskName::Answers | TaskName::Classes => Self { task, batch: 16, ..Self::default() },
+            TaskName::Pretrain => Self {
+                task,
+                encoder: "small".into(),
+                epochs: 1,
+                batch: 128,
+                encoder_rate: 2e-4,
+                head_rate: 2e-4,
+                epsilon: 1e-6,
+                keep: Keep::Last,
+                ..Self::default()
+            },
         }
     }
 
@@ -159,8 +221,8 @@ impl Recipe {
         let mut recipe = parse().with_context(|| format!("in {}", path.display()))?;
         let folder = path.parent().unwrap_or(Path::new(""));
         recipe.files().for_each(|file| *file = folder.join(&file));
-        if folder.join(&recipe.encoder).is_dir() {
-            recipe.encoder = folder.join(&recipe.encoder).to_string_lossy().into();
+        for name in recipe.names().filter(|name| folder.join(name).exists()) {
+            *name = folder.join(&name).to_string_lossy().into();
         }
         Ok(recipe)
     }
@@ -179,6 +241,14 @@ impl Recipe {
         ensure!(!self.train.is_empty(), "there is nothing to train on: give --train FILE, or `train` in the recipe");
         ensure!(self.patience.is_none() || !self.dev.is_empty(), "`patience` needs a dev set");
         ensure!(self.patience.is_none() || self.keep == Keep::Best, "`patience` needs `keep` to be \"best\"");
+        ensure!(
+            !self.is_streamed() || self.batch_tokens.is_none(),
+            "`batch_tokens` goes with neither `steps` nor pre-training"
+        );
+        ensure!(
+            self.covers.values().all(|labels| !labels.is_empty()),
+            "each label in `covers` needs at least one meaning"
+        );
         let values = toml::Table::try_from(self)?;
         let check = |keys: &[&str], allowed: fn(f64) -> bool, rule: &str| {
             keys.iter().filter_map(|key| values.get_key_value(*key)).try_for_each(|(key, value)| {
@@ -187,13 +257,29 @@ impl Recipe {
                 Ok(())
             })
         };
-        let counts =
-            ["layers", "limit", "epochs", "batch", "batch_tokens", "pass_tokens", "evaluate_every", "patience"];
+        let counts = [
+            "layers",
+            "limit",
+            "epochs",
+            "steps",
+            "longest_answer",
+            "batch",
+            "batch_tokens",
+            "pass_tokens",
+            "evaluate_every",
+            "patience",
+        ];
         check(&counts, |count| count >= 1.0, "at least 1")?;
         check(&["span_units", "longest_span"], |count| (1.0..=4096.0).contains(&count), "from 1 to 4096")?;
+        check(&["embedding"], |width| width >= 2.0, "at least 2")?;
+        check(&["teacher_share", "thin", "drop_sections"], |share| (0.0..=1.0).contains(&share), "from 0 to 1")?;
         check(&["dropout", "warmup"], |share| (0.0..1.0).contains(&(share as f32)), "at least 0 and below 1")?;
-        check(&["encoder_rate", "head_rate", "weight_decay"], |value| value >= 0.0, "at least 0")?;
-        check(&["layer_decay"], |share| share > 0.0 && share <= 1.0, "above 0 and at most 1")?;
+        check(&["encoder_rate", "head_rate", "weight_decay", "detection_weight"], |value| value >= 0.0, "at least 0")?;
+        check(
+            &["layer_decay", "generator_width", "mask_rate", "epsilon"],
+            |share| share > 0.0 && share <= 1.0,
+            "above 0 and at most 1",
+        )?;
         check(&["clip"], |norm| norm > 0.0, "above 0; `inf` turns clipping off")
     }
 
@@ -203,8 +289,8 @@ impl Recipe {
         for file in self.files() {
             *file = file.canonicalize().with_context(|| format!("cannot read {}", file.display()))?;
         }
-        if let Ok(folder) = Path::new(&self.encoder).canonicalize() {
-            self.encoder = folder.to_string_lossy().into();
+        for name in self.names() {
+            *name = Path::new(name).canonicalize().map_or(name.clone(), |path| path.to_string_lossy().into());
         }
         let has_bf16 = on_cpu && imrad_model::Precision::fastest() == imrad_model::Precision::Bf16;
         if self.precision == Some(Precision::Bf16) && !has_bf16 {
@@ -218,6 +304,16 @@ impl Recipe {
         self.train.iter_mut().chain(&mut self.dev).chain(&mut self.test).filter_map(Source::file_mut)
     }
 
+    /// The settings that are a path if there is one of that name.
+    fn names(&mut self) -> impl Iterator<Item = &mut String> {
+        [&mut self.encoder].into_iter().chain(&mut self.vocabulary)
+    }
+
+    /// Whether the examples come in an order that is computed step by step, so that no list of them is held.
+    pub(crate) fn is_streamed(&self) -> bool {
+        self.steps.is_some() || self.task == TaskName::Pretrain
+    }
+
     pub fn head_config(&self) -> HeadConfig {
         match self.head {
             Head::Sequential => HeadConfig::Sequential { units: self.gru_units, heads: self.label_heads },
@@ -228,6 +324,15 @@ impl Recipe {
     pub fn arithmetic(&self) -> imrad_model::Precision {
         if self.precision == Some(Precision::Bf16) { imrad_model::Precision::Bf16 } else { imrad_model::Precision::F32 }
     }
+}
+
+/// A list, or one value alone.
+fn one_or_more<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    let values = match toml::Value::deserialize(deserializer)? {
+        toml::Value::Array(values) => values,
+        value => vec![value],
+    };
+    values.into_iter().map(|value| value.try_into().map_err(serde::de::Error::custom)).collect()
 }
 
 fn ensure_known(key: &str) -> Result<()> {

@@ -5,12 +5,13 @@ use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use imrad_model::checkpoint::{Checkpoint, Opened};
 use imrad_model::file::{self, Metadata};
 use imrad_model::tensors::Tensors;
 use serde::{Deserialize, Serialize};
 
-use crate::files;
 use crate::recipe::Recipe;
+use crate::{dictionary, files};
 
 pub const RECIPE: &str = "recipe.toml";
 /// The best weights so far, in f32.
@@ -45,6 +46,20 @@ pub fn model_path(path: &Path) -> Result<PathBuf> {
     }
     ensure!(path.join(MODEL).exists(), "{} has no {MODEL}; a run saves one at its first evaluation", path.display());
     Ok(path.join(MODEL))
+}
+
+/// The whole checkpoint in a file or a run.
+pub fn checkpoint(path: &Path) -> Result<Checkpoint<'static>> {
+    let path = model_path(path)?;
+    Checkpoint::read(files::open(&path)?).with_context(|| format!("cannot load {}", path.display()))
+}
+
+/// The checkpoint in a file or a run, ready for use, with the dictionary if it needs that.
+pub fn open(path: &Path) -> Result<Opened> {
+    let path = model_path(path)?;
+    let tokenizer =
+        |json: &str| dictionary::tokenizer(json).map_err(|error| imrad_model::Error::Unsupported(format!("{error:#}")));
+    Opened::read_with(files::open(&path)?, tokenizer).with_context(|| format!("cannot load {}", path.display()))
 }
 
 /// How far a run has come.

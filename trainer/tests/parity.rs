@@ -17,7 +17,7 @@ fn check(encoder: &str, reference: &str) {
     let cases: Vec<Case> =
         serde_json::from_slice(&std::fs::read(format!("{reference}/expected.json")).unwrap()).unwrap();
     let pretrained = Pretrained::find(encoder).unwrap();
-    let tokenizer = Tokenizer::new(&pretrained.tokenizer, pretrained.config.vocab_size).unwrap();
+    let tokenizer = Tokenizer::new(&pretrained.tokenizer).unwrap();
     for case in &cases {
         assert_eq!(
             Vec::from_iter(tokenizer.encode(&case.text).unwrap().iter().map(|token| token.id)),
@@ -29,9 +29,7 @@ fn check(encoder: &str, reference: &str) {
     let encoder = Encoder::load(loader.at("encoder"), &pretrained.config).unwrap();
     let ids = Vec::from_iter(cases.iter().flat_map(|case| case.ids.clone()));
     let lengths = Vec::from_iter(cases.iter().map(|case| case.ids.len()));
-    let states = encoder
-        .forward(Sequences { ids: &ids, lengths: &lengths, last_lengths: &lengths }, &Pass::default())
-        .into_data();
+    let states = encoder.forward(Sequences::new(&ids, &lengths), &Pass::default()).into_data();
     let expected = Vec::from_iter(cases.iter().flat_map(|case| case.states.clone()));
     assert_eq!(states.num_elements(), expected.len());
     let worst =

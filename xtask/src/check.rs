@@ -18,9 +18,12 @@ pub fn lint(tools: &Tools) -> Result<()> {
         cmd!(wasm, "cargo clippy --target {WASM} --profile wasm-gpu {web...} --features {features} {deny...}").run()?;
     }
 
+    let deny = tools.cargo_deny()?;
+    cmd!(deny, "cargo-deny --locked check bans licenses sources").run()?;
+
     let node = tools.node()?;
     cmd!(node, "npx eslint --max-warnings 0").run()?;
-    for project in ["bench", "web/worker", "web/page"] {
+    for project in ["bench", "web/offline", "web/page", "web/worker"] {
         cmd!(node, "npx tsc --project {project}").run()?;
     }
 
@@ -48,6 +51,7 @@ pub fn test(tools: &Tools) -> Result<()> {
     }
 
     let product = crate::with_product(tools)?;
+    product.set_var("FIREFOX", tools.firefox()?);
     let files =
         product.read_dir("tests/browser")?.into_iter().filter(|file| file.to_string_lossy().ends_with(".test.js"));
     Ok(cmd!(product, "node --test --test-concurrency=1 {files...}").run()?)

@@ -54,6 +54,16 @@ impl Tools {
         Ok(shell)
     }
 
+    pub fn cargo_deny(&self) -> Result<Shell> {
+        const VERSION: &str = "0.19.0";
+        let shell = self.shell()?;
+        if !runs(&shell, "cargo-deny") && self.conda(&shell, "cargo-deny", &[format!("cargo-deny={VERSION}")]).is_err()
+        {
+            self.cargo_install("cargo-deny", VERSION)?;
+        }
+        Ok(shell)
+    }
+
     /// Builds for Arm, and runs what it builds under QEMU.
     pub fn arm(&self) -> Result<Shell> {
         let shell = self.toolchain(ARM, "1.94.0")?;
@@ -108,6 +118,13 @@ impl Tools {
         Ok(python)
     }
 
+    pub fn python_with_kss(&self) -> Result<PathBuf> {
+        let (shell, python) = (self.shell()?, self.python("peers").and_then(|_| self.python("build-kss"))?);
+        cmd!(shell, "{python} -m pip install --quiet --no-build-isolation --no-cache-dir --group korean-peers")
+            .run()?;
+        Ok(python)
+    }
+
     /// The path of a Chromium that has a driver: `CHROMIUM`, or the one on the path.
     pub fn chromium(&self) -> Result<PathBuf> {
         let shell = self.shell()?;
@@ -121,6 +138,17 @@ impl Tools {
             apt(&shell, &["chromium", "chromium-driver"])?;
         }
         find().context("set CHROMIUM to the browser's path")
+    }
+
+    /// `FIREFOX`, or the one on the path.
+    pub fn firefox(&self) -> Result<PathBuf> {
+        let find = || {
+            env::var_os("FIREFOX").map(PathBuf::from).or_else(|| on_path("firefox-esr")).or_else(|| on_path("firefox"))
+        };
+        if find().is_none() {
+            apt(&self.shell()?, &["firefox-esr"])?;
+        }
+        find().context("set FIREFOX to the browser's path")
     }
 
     /// A Rust that builds for `target`: the usual one if it can, or else conda-forge's of `version`.

@@ -18,10 +18,22 @@ enum DeviceName {
 }
 
 #[derive(clap::Args)]
-pub struct Machine {
+pub struct Threads {
     /// CPU threads [default: all]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
+}
+
+impl Threads {
+    pub fn start(&self) -> Result<()> {
+        Ok(rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, NonZeroUsize::get)).build_global()?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Machine {
+    #[command(flatten)]
+    threads: Threads,
     /// Where the model runs
     #[arg(long, value_name = "D", default_value = "auto")]
     device: DeviceName,
@@ -30,18 +42,14 @@ pub struct Machine {
 impl Machine {
     /// Starts the threads and the device for labelling, where a GPU rarely repays the time it takes to start.
     pub fn start(&self) -> Result<Device> {
-        self.start_threads()?;
+        self.threads.start()?;
         if self.device == DeviceName::Auto { Ok(Device::flex()) } else { open(self.device, 0) }
     }
 
     /// Runs `work` in each process of a cluster, with that process's device.
     pub fn train<R: Send>(&self, work: impl FnOnce(&Device, &Cluster) -> Result<R> + Send) -> Result<R> {
-        self.start_threads()?;
+        self.threads.start()?;
         on_all_threads(|| Cluster::join(|cluster| work(&open(self.device, cluster.local_rank)?, cluster)))
-    }
-
-    fn start_threads(&self) -> Result<()> {
-        Ok(rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, NonZeroUsize::get)).build_global()?)
     }
 }
 

@@ -7,7 +7,9 @@ use imrad_model::checkpoint::Opened;
 use imrad_model::{Device, EntityFinder, Labeller};
 use imrad_records::write::Legend;
 use imrad_records::{LabelledRecord, Labelling, Record, model_names};
-use imrad_trainer::{files, run};
+use imrad_trainer::run;
+
+use crate::input::{self, STANDARD_INPUT};
 
 /// The models that ship with imrad, each with its file's name.
 static ROLES: (&str, &[u8]) = ("roles.safetensors", include_bytes!("../../../models/roles.safetensors"));
@@ -25,7 +27,7 @@ impl Models {
     pub fn load(paths: &[PathBuf], wants_entities: bool, device: &Device) -> Result<Self> {
         let [mut roles, mut entities] = [None, None];
         for path in paths {
-            let checkpoint = open(path)?;
+            let checkpoint = run::open(path)?;
             let name = checkpoint.name(&path.file_name().unwrap_or(path.as_os_str()).to_string_lossy());
             let place = if checkpoint.finds_entities() { &mut entities } else { &mut roles };
             ensure!(
@@ -54,17 +56,18 @@ impl Models {
     }
 }
 
-/// The checkpoint in a file or a run.
-pub fn open(path: &Path) -> Result<Opened> {
-    let path = run::model_path(path)?;
-    Opened::read(files::open(&path)?).with_context(|| format!("cannot load {}", path.display()))
-}
-
 pub fn finders(paths: &[PathBuf], device: &Device) -> Result<Vec<EntityFinder>> {
     let load = |path: &PathBuf| {
-        EntityFinder::new(open(path)?, device).with_context(|| format!("cannot load {}", path.display()))
+        EntityFinder::new(run::open(path)?, device).with_context(|| format!("cannot load {}", path.display()))
     };
     paths.iter().map(load).collect()
+}
+
+/// [`ensure_distinct`] for files, of which one may be standard input, and for checkpoints or runs.
+pub fn ensure_no_input_is(output: &Path, files: &[PathBuf], models: &[PathBuf]) -> Result<()> {
+    let models = models.iter().map(|path| run::model_path(path)).collect::<Result<Vec<_>>>()?;
+    let reads_it = files.iter().any(|file| file == STANDARD_INPUT) && input::is_redirected(output);
+    ensure_distinct(output, files.iter().chain(&models).map(PathBuf::as_path).chain(reads_it.then_some(output)))
 }
 
 /// Refuses an output that would replace an input.

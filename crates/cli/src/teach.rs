@@ -1,19 +1,30 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use imrad_records::read;
-use imrad_trainer::ensemble::Ensemble;
+use anyhow::{Result, ensure};
+use imrad_corpus::ordered;
+use imrad_trainer::data::{self, OtherTask};
+use imrad_trainer::teachers::{Lesson, Teachers};
 use imrad_trainer::{files, progress, run};
 
 use crate::machine::Machine;
-use crate::{models, ordered};
+use crate::{input, models};
 
-/// Have entity models label text, as training data for a smaller one
+/// Have models of roles or of entities label text, as training data for a smaller one
 #[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("text").args(["files", "labelled", "relabel"]).multiple(true).required(true)))]
 pub struct Options {
     /// Abstracts, in a format that `label` reads
-    #[arg(value_name = "FILE", required = true)]
+    #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Training data, whose roles stay beside the teachers' probabilities; may be repeated
+    #[arg(long, value_name = "F")]
+    labelled: Vec<PathBuf>,
+    /// Training data of roles or of entities, of which only the text is used; may be repeated
+    #[arg(long, value_name = "F")]
+    relabel: Vec<PathBuf>,
+    /// The column of a table that holds the abstracts [default: the one with a usual name]
+    #[arg(long, value_name = "NAME")]
+    column: Option<String>,
     /// A checkpoint or a run; the probabilities of several are averaged
     #[arg(long = "teacher", value_name = "MODEL|RUN", required = true)]
     teachers: Vec<PathBuf>,
@@ -26,21 +37,38 @@ pub struct Options {
 
 impl Options {
     pub fn run(self) -> Result<()> {
-        let checkpoints = self.teachers.iter().map(|path| run::model_path(path)).collect::<Result<Vec<_>>>()?;
-        models::ensure_distinct(&self.output, self.files.iter().chain(&checkpoints).map(PathBuf::as_path))?;
-        let teachers = Ensemble::new(models::finders(&self.teachers, &self.machine.start()?)?)?;
+        models::ensure_no_input_is(
+            &self.output,
+            &[&self.files[..], &self.labelled, &self.relabel].concat(),
+            &self.teachers,
+        )?;
+        let device = self.machine.start()?;
+        let teachers =
+            Teachers::new(self.teachers.iter().map(|path| run::open(path)).collect::<Result<_>>()?, &device)?;
+        ensure!(
+            self.labelled.is_empty() || matches!(teachers, Teachers::Roles(_)),
+            "--labelled is for roles; use --relabel"
+        );
+        let mut lessons = Vec::new();
+        for (file, keep) in
+            self.labelled.iter().map(|file| (file, true)).chain(self.relabel.iter().map(|file| (file, false)))
+        {
+            match data::read(file) {
+                Err(error) if error.is::<OtherTask>() && !keep => {
+                    lessons.extend(data::entities::read(file)?.into_iter().map(|item| Lesson::Text(item.text)));
+                }
+                abstracts => lessons.extend(abstracts?.into_iter().map(|item| Lesson::Sentences(item, keep))),
+            }
+        }
+        let records = input::records(&self.files, self.column.as_deref());
+        let texts = records.filter_map(|record| record.map(|record| record.text.map(Lesson::Text)).transpose());
         let bar = progress::bar("abstracts", None);
         files::replace(&self.output, |out| {
-            for file in &self.files {
-                let place = || format!("in {}", file.display());
-                let records = read::records(files::open(file)?, None).with_context(place)?;
-                let texts = records.filter_map(|record| record.map(|record| record.text).transpose());
-                let teach = |text: Result<String, _>| teachers.teach(&text.with_context(place)?);
-                ordered::map(texts, rayon::current_num_threads(), teach, |line| {
-                    bar.inc(1);
-                    anyhow::Ok(writeln!(out, "{}", line?)?)
-                })?;
-            }
+            let teach = |lesson: Result<Lesson>| teachers.teach(&lesson?);
+            ordered::map(texts.chain(lessons.into_iter().map(Ok)), rayon::current_num_threads(), teach, |line| {
+                bar.inc(1);
+                anyhow::Ok(writeln!(out, "{}", line?)?)
+            })?;
             ensure!(bar.position() > 0, "no record has an abstract");
             Ok(())
         })?;

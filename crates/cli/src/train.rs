@@ -7,7 +7,7 @@ use imrad_trainer::{Place, run};
 
 use crate::machine::Machine;
 
-/// Fine-tune an encoder. Flags override the recipe
+/// Fine-tune or pre-train an encoder. Flags override the recipe
 #[derive(clap::Args)]
 pub struct Options {
     /// The settings, as docs/training.md describes them
@@ -16,10 +16,10 @@ pub struct Options {
     /// What the model is to learn
     #[arg(long)]
     task: Option<TaskName>,
-    /// An ELECTRA or BERT model: a folder, or a name on the Hugging Face hub
+    /// An ELECTRA or BERT model: a folder, a name on the Hugging Face hub, or a run; or tiny, small or base, for random weights
     #[arg(long, value_name = "DIR|HUB_ID")]
     encoder: Option<String>,
-    /// Labelled data to train on; may be repeated
+    /// Labelled data to train on, or shards to pre-train on; may be repeated
     #[arg(long, value_name = "F")]
     train: Vec<PathBuf>,
     /// Labelled data that chooses and calibrates the model; may be repeated
@@ -70,6 +70,7 @@ impl Options {
             dev: either(&self.dev, base.dev),
             test: either(&self.test, base.test),
             epochs: self.epochs.unwrap_or(base.epochs),
+            steps: base.steps.filter(|_| self.epochs.is_none()),
             seed: self.seed.unwrap_or(base.seed),
             dropout: self.dropout.unwrap_or(base.dropout),
             precision: self.precision.or(base.precision),

@@ -9,6 +9,7 @@ mod simd;
 
 pub mod adamw;
 pub mod attention;
+pub mod categorical;
 mod dropout;
 mod gelu;
 pub mod gru;
@@ -29,6 +30,8 @@ mod warm_up;
 pub use dropout::{Dropout, mix};
 pub use matrix::Matrix;
 pub use memory::keep_freed_memory;
+#[cfg(not(target_family = "wasm"))]
+pub use memory::{Mmap, map_file};
 pub use product::Precision;
 pub use simd::instruction_set;
 pub use threads::on_this_thread;

@@ -8,3 +8,13 @@ pub fn keep_freed_memory() {
         unsafe { libc::mallopt(setting, bytes) };
     }
 }
+
+#[cfg(not(target_family = "wasm"))]
+pub use memmap2::Mmap;
+
+/// The bytes of a file that is only ever replaced whole, and never written in place.
+#[cfg(not(target_family = "wasm"))]
+pub fn map_file(file: &std::fs::File) -> std::io::Result<Mmap> {
+    // SAFETY: a file that is replaced leaves the mapped one as it was.
+    unsafe { Mmap::map(file) }
+}

@@ -4,7 +4,7 @@
 //! each operation and its gradients with burn's.
 
 use imrad_kernels::attention::Attention;
-use imrad_kernels::int8::{Quantized, Weights};
+use imrad_kernels::int8::{Quantized, Weights, narrow};
 use imrad_kernels::norm::Norm;
 use imrad_kernels::{Dropout, Matrix, Precision, gru, linear, rows};
 #[cfg(target_family = "wasm")]
@@ -239,4 +239,18 @@ fn dropout_follows_its_keys() {
         assert!((dot(&first, other) / other.len() as f64 - 1.0).abs() < 0.01);
     }
     assert!(first.iter().all(|&value| value == 0.0 || value == 1.25));
+}
+
+#[test]
+fn each_bit_of_a_narrow_weight_halves_its_error() {
+    let weights = random(5 * 72, 1);
+    for bits in 2..8 {
+        let (bytes, scales) = narrow::pack(Matrix::new(&weights, 72), bits);
+        assert_eq!(8 * bytes.len(), weights.len() * bits);
+        let wide = narrow::unpack(bytes, bits, scales);
+        let errors = Vec::from_iter(wide.to_floats().iter().zip(&weights).map(|(a, b)| a - b));
+        // Even levels over -1..1 leave this much of a uniform value.
+        let expected = 2.0 / f64::from(1 << bits) / 12f64.sqrt();
+        assert!((dot(&errors, &errors) / 360.0).sqrt() < 1.05 * expected && !wide.values.contains(&i8::MIN), "{bits}");
+    }
 }

@@ -6,6 +6,7 @@ use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use crate::answers::AnswerConfig;
 use crate::encoder::EncoderConfig;
 use crate::entities::SpanConfig;
 use crate::file::{Metadata, Reader, Source, field, seal, unseal};
@@ -19,6 +20,16 @@ pub struct Config {
     pub head: HeadConfig,
     /// The ISO 639-3 code of the training text, if it was in one language.
     pub language: Option<String>,
+    /// What a classifier's training data called its columns.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub columns: Option<Columns>,
+}
+
+/// Where a name is not given, a usual one is looked for.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Columns {
+    pub text: Vec<String>,
+    pub class: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +41,26 @@ pub enum HeadConfig {
     Sep,
     /// A type, or none, for each short span of words.
     Spans(SpanConfig),
+    /// The first and last tokens of an answer.
+    Answers(AnswerConfig),
+    /// One class for a document.
+    Classes,
+    /// Replaced token detection, with a generator that has this share of the encoder's width.
+    Detection { generator_width: f64 },
+}
+
+impl HeadConfig {
+    /// The error for using this head as one for `task`.
+    pub fn is_not_for(self, task: &str) -> Error {
+        let own = match self {
+            Self::Sequential { .. } | Self::Sep => "gives roles",
+            Self::Spans(_) => "finds entities",
+            Self::Answers(_) => "answers questions",
+            Self::Classes => "classifies documents",
+            Self::Detection { .. } => "is only pre-trained",
+        };
+        Error::Unsupported(format!("this model {own}, and is not for {task}"))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -102,7 +133,12 @@ pub struct Opened {
 
 impl Opened {
     pub fn read(file: impl Read) -> Result<Self, Error> {
-        pollster::block_on(Self::receive(file))
+        Self::read_with(file, Tokenizer::new)
+    }
+
+    /// [`Self::read`] with another reader of the checkpoint's `tokenizer.json`.
+    pub fn read_with(file: impl Read, tokenizer: impl FnOnce(&str) -> Result<Tokenizer, Error>) -> Result<Self, Error> {
+        pollster::block_on(Self::receive(file, tokenizer))
     }
 
     /// What exports call the model. The checksum tells one release of a file from the next.
@@ -115,10 +151,13 @@ impl Opened {
         matches!(self.description.config.head, HeadConfig::Spans(_))
     }
 
-    /// [`Self::read`] for a download. The tokenizer is built while the weights are still on their way.
-    pub async fn receive(source: impl Source) -> Result<Self, Error> {
+    /// [`Self::read_with`] for a download. The tokenizer is built while the weights are still on their way.
+    pub async fn receive(
+        source: impl Source,
+        tokenizer: impl FnOnce(&str) -> Result<Tokenizer, Error>,
+    ) -> Result<Self, Error> {
         let reader = Reader::open(source).await?;
-        let tokenizer = Tokenizer::new(reader.peek("tokenizer").unwrap_or_default(), usize::MAX);
+        let tokenizer = tokenizer(reader.peek("tokenizer").unwrap_or_default());
         let checksum = reader.peek("checksum").unwrap_or_default().into();
         let Checkpoint { mut description, tensors } = Checkpoint::from_parts(reader.unseal().await?)?;
         description.tokenizer = String::new();

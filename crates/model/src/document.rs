@@ -1,5 +1,6 @@
 //! Cuts an abstract into windows that fit the encoder, so that no token is dropped.
 
+use imrad_kernels::rows::ranges;
 use imrad_kernels::{Dropout, Precision, mix};
 
 use crate::encoder::Pass;
@@ -33,7 +34,23 @@ impl Document {
     }
 
     pub(crate) fn from_tokens(sentences: &[Vec<Token>], tokenizer: &Tokenizer, window: usize) -> Self {
-        let (mut pieces, mut pieces_of_sentences) = (Vec::<&[Token]>::new(), Vec::new());
+        let ids = |tokens: &Vec<Token>| tokens.iter().map(|token| token.id).collect();
+        Self::from_ids(&Vec::from_iter(sentences.iter().map(ids)), tokenizer, window)
+    }
+
+    /// The document that these of its sentences would make alone.
+    pub fn only(&self, kept: &[usize], tokenizer: &Tokenizer, window: usize) -> Self {
+        let mut pieces = self
+            .windows
+            .iter()
+            .flat_map(|window| ranges(&window.pieces).map(|piece| &window.ids[1 + piece.start..piece.end]));
+        let sentence = |&count: &usize| pieces.by_ref().take(count).flatten().copied().collect();
+        let sentences: Vec<Vec<u32>> = self.pieces_of_sentences.iter().map(sentence).collect();
+        Self::from_ids(&Vec::from_iter(kept.iter().map(|&index| sentences[index].clone())), tokenizer, window)
+    }
+
+    fn from_ids(sentences: &[Vec<u32>], tokenizer: &Tokenizer, window: usize) -> Self {
+        let (mut pieces, mut pieces_of_sentences) = (Vec::<&[u32]>::new(), Vec::new());
         for tokens in sentences {
             let (len, count) = (tokens.len(), tokens.len().div_ceil(window - 2).max(1));
             pieces.extend((0..count).map(|part| &tokens[part * len / count..(part + 1) * len / count]));
@@ -50,7 +67,7 @@ impl Document {
         let windows = fill(&lengths, room).into_iter().map(|count| {
             let mut window = Window { ids: vec![tokenizer.opener], pieces: Vec::with_capacity(count) };
             for piece in rest.by_ref().take(count) {
-                window.ids.extend(piece.iter().map(|token| token.id).chain([tokenizer.separator]));
+                window.ids.extend(piece.iter().copied().chain([tokenizer.separator]));
                 window.pieces.push(piece.len() + 1);
             }
             window
@@ -60,6 +77,10 @@ impl Document {
 
     pub fn windows(&self) -> &[Window] {
         &self.windows
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = u32> {
+        self.windows.iter().flat_map(|window| window.ids.iter().copied())
     }
 
     pub fn tokens(&self) -> usize {
@@ -88,9 +109,18 @@ impl Pass {
         precision: Precision,
         noise: Option<Noise>,
     ) -> Self {
+        Self::over_rows(documents.iter().map(|document| rows(document)), site, precision, noise)
+    }
+
+    /// [`Self::over`], given the rows of each example.
+    pub(crate) fn over_rows(
+        rows: impl Iterator<Item = usize>,
+        site: usize,
+        precision: Precision,
+        noise: Option<Noise>,
+    ) -> Self {
         let dropout = |noise: Noise| {
-            let keys = documents.iter().zip(noise.keys);
-            let keys = keys.flat_map(|(document, &key)| (0..rows(document) as u64).map(move |row| mix(key, row)));
+            let keys = rows.zip(noise.keys).flat_map(|(rows, &key)| (0..rows as u64).map(move |row| mix(key, row)));
             Dropout::new(noise.rate, keys.collect()).at(site)
         };
         Self { precision, dropout: noise.map(dropout) }

@@ -16,6 +16,11 @@ pub enum Error {
     /// The weights, config or tokenizer do not make a model that we can run.
     #[error("{0}")]
     Unsupported(String),
+    #[error(
+        "this model cuts Korean into morphemes with the mecab-ko dictionary, which is not carried here; \
+         use the imrad command, which fetches it"
+    )]
+    NeedsDictionary,
     #[error("the tokenizer failed: {0}")]
     Tokenizer(String),
     #[error(transparent)]

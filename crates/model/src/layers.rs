@@ -80,6 +80,10 @@ impl Embedding {
         })
     }
 
+    pub fn table(&self) -> Tensor<2> {
+        self.weight.as_ref().expect("weights in floats").val()
+    }
+
     pub fn forward(&self, ids: &[u32]) -> Tensor<2> {
         match (&self.weight, &self.int8) {
             (Some(weight), _) => ops::lookup(weight.val(), ids),

@@ -16,7 +16,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod answers;
+mod bert_tokenizer;
 pub mod checkpoint;
+pub mod classes;
 pub mod document;
 pub mod encoder;
 pub mod entities;
@@ -27,6 +30,7 @@ mod layers;
 mod loader;
 pub mod ops;
 pub mod pretrained;
+pub mod pretraining;
 pub mod roles;
 pub mod tensors;
 mod tokenizer;
@@ -38,4 +42,4 @@ pub use error::Error;
 pub use imrad_kernels::{Precision, instruction_set, keep_freed_memory, on_this_thread, warm_up};
 pub use labeller::Labeller;
 pub use loader::Loader;
-pub use tokenizer::{Token, Tokenizer};
+pub use tokenizer::{Token, Tokenizer, Vocabulary};

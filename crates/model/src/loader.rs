@@ -6,9 +6,8 @@ use std::rc::Rc;
 
 use burn::module::{Param, ParamId};
 use burn::tensor::{Device, Tensor, TensorData};
-use imrad_kernels::int8::Quantized;
+use imrad_kernels::int8::{Quantized, narrow};
 use imrad_kernels::mix;
-use safetensors::Dtype;
 
 use crate::Error;
 use crate::tensors::{SCALE, Stored, Tensors};
@@ -71,7 +70,7 @@ impl Loader {
         start: Start,
     ) -> Result<Param<Tensor<D>>, Error> {
         let values = match (stored, self.seed) {
-            (Some(stored), _) if stored.dtype == Dtype::I8 => self.quantized(name, stored)?.to_floats(),
+            (Some(stored), _) if stored.is_quantized() => self.quantized(name, stored)?.to_floats(),
             (Some(stored), _) => stored.to_floats()?,
             (None, Some(seed)) => {
                 let key = self.path.bytes().chain(name.bytes()).fold(seed, |key, byte| mix(key, byte.into()));
@@ -93,7 +92,7 @@ impl Loader {
     /// A matrix, left in int8 if it is stored so and is not to be trained.
     pub(crate) fn matrix(&self, name: &str, shape: [usize; 2], start: Start) -> Result<Loaded, Error> {
         match self.take(name, &shape)? {
-            Some(stored) if stored.dtype == Dtype::I8 && !self.device.is_autodiff() => {
+            Some(stored) if stored.is_quantized() && !self.device.is_autodiff() => {
                 self.quantized(name, stored).map(Loaded::Int8)
             }
             stored => self.parameter(name, stored, shape, start).map(Loaded::Float),
@@ -104,15 +103,19 @@ impl Loader {
         let scales = self.take(&format!("{name}{SCALE}"), &stored.shape[..1])?;
         let scales =
             scales.ok_or_else(|| Error::Unsupported(format!("`{}{name}` is int8 but has no scales", self.path)))?;
-        Ok(Quantized { values: bytemuck::cast_vec(stored.bytes.into_owned()), scales: scales.to_floats()? })
+        let (bits, bytes, scales) = (stored.narrow_bits(), stored.bytes.into_owned(), scales.to_floats()?);
+        Ok(match bits {
+            Some(bits) => narrow::unpack(bytes, bits, scales),
+            None => Quantized { values: bytemuck::cast_vec(bytes), scales },
+        })
     }
 
     fn take(&self, name: &str, shape: &[usize]) -> Result<Option<Stored<'static>>, Error> {
         let name = format!("{}{name}", self.path);
         match self.tensors.borrow_mut().0.remove(&name) {
-            Some(stored) if stored.shape != shape => Err(Error::Unsupported(format!(
+            Some(stored) if stored.shape_of_values() != shape => Err(Error::Unsupported(format!(
                 "`{name}` has the shape {:?}, and the config needs {shape:?}",
-                stored.shape
+                stored.shape_of_values()
             ))),
             found => Ok(found),
         }

@@ -22,6 +22,8 @@ const LAYER: [(&str, &[&str]); 6] = [
     ("output", &["output.dense"]),
     ("output_norm", &["output.LayerNorm"]),
 ];
+const DETECTOR: [(&str, &[&str]); 2] = [("dense", &["dense"]), ("classifier", &["dense_prediction"])];
+const DETECTOR_PREFIX: &str = "discriminator_predictions.";
 
 /// Reads a `config.json`, and refuses what our encoder would compute differently.
 pub fn config(json: &[u8]) -> Result<EncoderConfig, Error> {
@@ -69,28 +71,45 @@ pub fn tokenizer(vocabulary: &str, settings: &Value) -> Value {
     })
 }
 
-/// The encoder's tensors under our names, below `encoder.`. Poolers and heads are left behind.
+/// Each tensor that we may share with transformers: our name, and theirs for each of its parts.
+fn names(config: &EncoderConfig) -> impl Iterator<Item = (String, Vec<String>)> {
+    let layers = (0..config.num_hidden_layers)
+        .map(|layer| (format!("encoder.layers.{layer}."), format!("encoder.layer.{layer}."), &LAYER[..]));
+    let others = [("encoder.", "", &EMBEDDINGS[..]), ("detector.", DETECTOR_PREFIX, &DETECTOR)];
+    let groups = others.into_iter().map(|(ours, theirs, modules)| (ours.into(), theirs.into(), modules)).chain(layers);
+    groups.flat_map(|(ours, theirs, modules): (String, String, _)| {
+        let tensors = modules.iter().flat_map(|module| ["weight", "bias"].map(|kind| (module, kind)));
+        tensors.map(move |((module, parts), kind)| {
+            (format!("{ours}{module}.{kind}"), parts.iter().map(|part| format!("{theirs}{part}.{kind}")).collect())
+        })
+    })
+}
+
+/// The encoder's tensors under our names, with a discriminator's head if there is one. Other heads are left behind.
 pub fn import<'a>(theirs: Tensors<'a>, config: &EncoderConfig) -> Tensors<'a> {
     let plain_name = |name: String| {
         let name = name.strip_prefix("electra.").or(name.strip_prefix("bert.")).unwrap_or(&name);
         name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
     };
     let mut theirs = Tensors(theirs.0.into_iter().map(|(name, stored)| (plain_name(name), stored)).collect());
-    let mut ours = Tensors::default();
-    let mut rename = |our_prefix: &str, their_prefix: &str, modules: &[(&str, &[&str])]| {
-        for (module, parts) in modules {
-            for kind in ["weight", "bias"] {
-                let parts = parts.iter().map(|part| theirs.0.remove(&format!("{their_prefix}{part}.{kind}")));
-                let stacked = parts.collect::<Option<Vec<_>>>().and_then(|parts| parts.into_iter().reduce(stack));
-                ours.0.extend(stacked.map(|stored| (format!("encoder.{our_prefix}{module}.{kind}"), stored)));
-            }
-        }
+    let stacked = |(ours, parts): (String, Vec<String>)| {
+        let parts = parts.iter().map(|part| theirs.0.remove(part)).collect::<Option<Vec<_>>>()?;
+        Some((ours, parts.into_iter().reduce(stack)?))
     };
-    rename("", "", &EMBEDDINGS);
-    for layer in 0..config.num_hidden_layers {
-        rename(&format!("layers.{layer}."), &format!("encoder.layer.{layer}."), &LAYER);
+    Tensors(names(config).filter_map(stacked).collect())
+}
+
+/// The reverse of [`import`], with the names of transformers' ELECTRA.
+pub fn export(ours: &Tensors, config: &EncoderConfig) -> Tensors<'static> {
+    let mut theirs = Tensors::default();
+    for (stored, parts) in names(config).filter_map(|(name, parts)| Some((ours.0.get(&name)?, parts))) {
+        let rows = stored.shape[0] / parts.len();
+        for (index, part) in parts.into_iter().enumerate() {
+            let name = if part.starts_with(DETECTOR_PREFIX) { part } else { format!("electra.{part}") };
+            theirs.0.insert(name, stored.rows(index * rows..(index + 1) * rows));
+        }
     }
-    ours
+    theirs
 }
 
 /// Parts that do not fit give `top` alone, which the loader then refuses by its shape.

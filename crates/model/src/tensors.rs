@@ -7,12 +7,13 @@ use burn::module::{Module, ModuleVisitor, Param};
 use burn::tensor::{Device, Tensor};
 use imrad_kernels::Matrix;
 use imrad_kernels::int8::Quantized;
+use imrad_kernels::int8::narrow::{self, GROUP};
 use safetensors::Dtype;
 
 use crate::Error;
 use crate::ops::Host;
 
-/// An int8 matrix `name` has the scale of each row in `name` + this.
+/// A quantised matrix `name` has the scale of each row in `name` + this.
 pub(crate) const SCALE: &str = "_scale";
 
 #[derive(Clone)]
@@ -25,6 +26,32 @@ pub struct Stored<'a> {
 impl<'a> Stored<'a> {
     pub fn from_floats(values: &'a [f32], shape: Vec<usize>) -> Self {
         Self { dtype: Dtype::F32, shape, bytes: bytemuck::cast_slice(values).into() }
+    }
+
+    pub fn owning(values: &[f32], shape: Vec<usize>) -> Self {
+        Self { dtype: Dtype::F32, shape, bytes: bytemuck::pod_collect_to_vec(values).into() }
+    }
+
+    pub fn is_quantized(&self) -> bool {
+        self.dtype == Dtype::I8 || self.narrow_bits().is_some()
+    }
+
+    /// The bits of each value, if there are fewer than 8. Such a matrix is `[rows, groups, bits]` bytes.
+    pub(crate) fn narrow_bits(&self) -> Option<usize> {
+        if let (Dtype::U8, &[_, _, bits @ 2..8]) = (self.dtype, &self.shape[..]) { Some(bits) } else { None }
+    }
+
+    pub fn shape_of_values(&self) -> Vec<usize> {
+        self.narrow_bits()
+            .map_or_else(|| self.shape.clone(), |_| vec![self.shape[0], self.shape[1].saturating_mul(GROUP)])
+    }
+
+    /// These of its rows, in this order.
+    pub fn rows(&self, rows: impl IntoIterator<Item = usize>) -> Stored<'static> {
+        let (len, mut shape) = (self.bytes.len() / self.shape[0], self.shape.clone());
+        let rows = Vec::from_iter(rows.into_iter().map(|row| &self.bytes[row * len..][..len]));
+        shape[0] = rows.len();
+        Stored { dtype: self.dtype, shape, bytes: rows.concat().into() }
     }
 
     pub fn to_floats(&self) -> Result<Vec<f32>, Error> {
@@ -42,17 +69,25 @@ impl<'a> Stored<'a> {
 pub struct Tensors<'a>(pub BTreeMap<String, Stored<'a>>);
 
 impl Tensors<'_> {
-    /// The same tensors, with every float matrix in int8.
-    pub fn quantize(self) -> Result<Self, Error> {
+    /// The same tensors, with each float matrix in `bits(name)` bits, from 2 to 8. An odd width stays in 8.
+    pub fn quantize(self, bits: impl Fn(&str) -> usize) -> Result<Self, Error> {
         let mut tensors = BTreeMap::new();
         for (name, mut stored) in self.0 {
             if let [rows, columns] = stored.shape[..]
-                && stored.dtype != Dtype::I8
+                && !stored.is_quantized()
             {
-                let Quantized { values, scales } = Quantized::new(Matrix::new(&stored.to_floats()?, columns));
-                let bytes = bytemuck::pod_collect_to_vec(&scales).into();
-                tensors.insert(format!("{name}{SCALE}"), Stored { dtype: Dtype::F32, shape: vec![rows], bytes });
-                (stored.dtype, stored.bytes) = (Dtype::I8, bytemuck::cast_vec(values).into());
+                let (floats, bits) = (stored.to_floats()?, bits(&name));
+                let (matrix, scales);
+                if bits < 8 && columns.is_multiple_of(GROUP) {
+                    (matrix, scales) = narrow::pack(Matrix::new(&floats, columns), bits);
+                    (stored.dtype, stored.shape) = (Dtype::U8, vec![rows, columns / GROUP, bits]);
+                } else {
+                    let quantized = Quantized::new(Matrix::new(&floats, columns));
+                    (stored.dtype, matrix, scales) =
+                        (Dtype::I8, bytemuck::cast_vec(quantized.values), quantized.scales);
+                }
+                stored.bytes = matrix.into();
+                tensors.insert(format!("{name}{SCALE}"), Stored::owning(&scales, vec![rows]));
             }
             tensors.insert(name, stored);
         }

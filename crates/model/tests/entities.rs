@@ -6,8 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 fn spans(text: &str, window: usize, longest: usize, within_words: bool) -> Vec<&str> {
-    let tokenizer =
-        Tokenizer::new(include_str!("../../../tests/fixtures/tiny-electra/tokenizer.json"), usize::MAX).unwrap();
+    let tokenizer = Tokenizer::new(include_str!("../../../tests/fixtures/tiny-electra/tokenizer.json")).unwrap();
     let candidates = Candidates::new(text, &tokenizer, window, SpanConfig { units: 1, longest, within_words }).unwrap();
     candidates.spans().map(|span| &text[span.bytes]).collect()
 }

@@ -180,6 +180,21 @@ fn views_of_other_tensors_are_read_in_their_own_order() {
 }
 
 #[test]
+fn surprisal_and_samples_match_their_twins() {
+    for [rows, columns] in [[1, 1], [5, 128], [70, 1001]] {
+        let targets = Vec::from_iter((0..rows).map(|row| (row * 37 % columns) as u32));
+        compare(
+            [[rows, columns]],
+            F32_TOLERANCE,
+            |[x]| ops::surprisal(x * 9.0, &targets),
+            |[x]| plain::surprisal(x * 9.0, &targets),
+        );
+        let (logits, draws) = (random([rows, columns], 1) * 5.0, values(random([rows, 1], 2).abs()));
+        assert_eq!(ops::sample(logits.clone(), &draws), plain::sample(logits, &draws));
+    }
+}
+
+#[test]
 #[cfg(feature = "wgpu")]
 #[ignore = "needs a Vulkan device; `cargo xtask test --full` runs it"]
 fn each_shader_matches_its_twin() {

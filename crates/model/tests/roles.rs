@@ -14,7 +14,7 @@ const WEIGHTS: &[u8] = include_bytes!("../../../tests/fixtures/tiny-electra/mode
 fn description() -> Description {
     let encoder = pretrained::config(include_bytes!("../../../tests/fixtures/tiny-electra/config.json")).unwrap();
     Description {
-        config: Config { encoder, head: HeadConfig::Sequential { units: 6, heads: 2 }, language: None },
+        config: Config { encoder, head: HeadConfig::Sequential { units: 6, heads: 2 }, language: None, columns: None },
         labels: ["a", "b", "c"].map(String::from).into(),
         tokenizer: include_str!("../../../tests/fixtures/tiny-electra/tokenizer.json").into(),
         calibration: Calibration { temperature: 1.0 },
@@ -26,11 +26,12 @@ fn tensors() -> Tensors<'static> {
 }
 
 fn model() -> RoleModel {
-    RoleModel::load(&Loader::new(tensors(), &Device::flex()).or_random(1), &description()).unwrap()
+    let loader = Loader::new(tensors(), &Device::flex()).or_random(1);
+    RoleModel::from_parts(&loader, &loader, &description()).unwrap()
 }
 
 fn tokenizer() -> Tokenizer {
-    Tokenizer::new(&description().tokenizer, usize::MAX).unwrap()
+    Tokenizer::new(&description().tokenizer).unwrap()
 }
 
 fn document(sentences: &[&str]) -> Document {
@@ -43,7 +44,7 @@ fn logits(documents: &[&Document], noise: Option<Noise>) -> Vec<f32> {
 
 fn checkpoint() -> Vec<u8> {
     let (snapshot, mut file) = (Snapshot::of(&model()), Vec::new());
-    Checkpoint { description: description(), tensors: snapshot.tensors().quantize().unwrap() }
+    Checkpoint { description: description(), tensors: snapshot.tensors().quantize(|_| 8).unwrap() }
         .write(&mut file)
         .unwrap();
     file
@@ -82,7 +83,7 @@ fn the_last_layer_sees_only_its_own_sentence() {
         let encoder = Encoder::load(Loader::new(tensors(), &Device::flex()).at("encoder"), &config).unwrap();
         let [first, second] = [[2, 20, 3, 30, 3], [2, 20, 3, 31, 3]].map(|ids| {
             encoder
-                .forward(Sequences { ids: &ids, lengths: &[5], last_lengths: &[1, 2, 2] }, &Pass::default())
+                .forward(Sequences { last_lengths: &[1, 2, 2], ..Sequences::new(&ids, &[5]) }, &Pass::default())
                 .narrow(0, 1, 2)
         });
         first.into_data() != second.into_data()

@@ -21,7 +21,7 @@ pub enum Abbreviation {
 
 const LEADING: &str = "e.g eg i.e ie vs v.s versus cf c.f viz approx appr incl excl esp a.k.a w.r.t";
 const TITLES: &str = "Dr Drs Prof Profs Mr Mrs Ms Messrs St Ste Mt Rev Hon Gen Col Lt Capt Sgt Assoc Asst";
-const NUMBERING: &str = "no nos nr num fig figs eq eqs eqn ref refs vol vols p pp ch chap sec sect tab suppl art reg \
+const NUMBERING: &str = "no nos nr num fig figs FIG FIGS eq eqs eqn ref refs vol vols p pp ch chap sec sect tab suppl art reg \
     ver v ca c cat est avg max min jan feb mar apr jun jul aug sep sept oct nov dec";
 const CLOSING: &str = "al etc resp sp spp ssp subsp var cv pv nov gen sv str aff wt conc temp vit ed eds \
     staph strep h hr hrs yr yrs wk wks mo mos";

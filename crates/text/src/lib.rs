@@ -12,7 +12,7 @@ pub use clean::{Cleaned, clean};
 pub use heading_table::heading_roles;
 pub use headings::{Sentence, sentences};
 pub use role::{Role, Roles};
-pub use split::split;
+pub use split::{LONGEST_ASIDE, asides, split};
 
 /// White space, and the invisible characters that editors and web pages leave in text.
 fn is_blank(c: char) -> bool {

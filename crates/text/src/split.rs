@@ -10,7 +10,7 @@ use crate::{heading_roles, is_blank, is_line_break, listed};
 /// Characters read on either side of a stop.
 const CONTEXT: usize = 80;
 /// Bytes in the longest aside. Brackets further apart than this are taken to be unpaired.
-const LONGEST_ASIDE: usize = 300;
+pub const LONGEST_ASIDE: usize = 300;
 const BULLETS: [char; 6] = ['•', '◦', '▪', '●', '■', '‣'];
 
 /// The sentences of `text`, trimmed. In order, they cover all of it but the white space.
@@ -72,7 +72,7 @@ fn is_word_part(c: char) -> bool {
 }
 
 /// The outermost short stretches in brackets, in order.
-fn asides(text: &str) -> Vec<Range<usize>> {
+pub fn asides(text: &str) -> Vec<Range<usize>> {
     let (mut open, mut asides) = (Vec::new(), Vec::<Range<usize>>::new());
     for (at, byte) in text.bytes().enumerate() {
         match byte {

@@ -49,6 +49,7 @@ impl Contents {
                 text: item.text[entity.bytes.clone()].into(),
                 label: entity.kind.clone(),
                 line: item.line,
+                ..Labelled::default()
             })
         });
         Ok(Self {

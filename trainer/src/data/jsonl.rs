@@ -1,6 +1,9 @@
 //! JSONL with an abstract on each line: what `imrad label` writes, or CSAbstruct's parallel lists.
 
+use std::collections::BTreeMap;
+
 use imrad_records::read::{Error, Line, parse_record};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::Labelled;
@@ -31,5 +34,16 @@ fn sentences(line: &Line) -> Result<Vec<Labelled>, Error> {
         (Value::String(text), Value::Number(label)) => Ok(Labelled::new(text, &label.to_string(), line.number)),
         _ => Err(line.error(format!("sentence {number} needs a text and a role"))),
     });
-    labelled.collect()
+    let taught = |(labelled, sentence): (Result<Labelled, Error>, &Value)| match sentence.get("probabilities") {
+        None => labelled,
+        Some(given) => {
+            let taught = BTreeMap::<String, f32>::deserialize(given).ok();
+            let taught = taught.filter(|all| all.values().all(|share| (0.0..=1.0).contains(share)));
+            Ok(Labelled {
+                taught: taught.ok_or_else(|| line.error("`probabilities` must give each role a number from 0 to 1"))?,
+                ..labelled?
+            })
+        }
+    };
+    labelled.zip(sentences).map(taught).collect()
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use imrad_text::Role;
 
-use super::Abstract;
+use super::{Abstract, Labelled};
 
 /// More than this means that a file's columns are the wrong way round.
 const MOST: usize = 1000;
@@ -48,9 +48,10 @@ pub fn and_unknown(labels: &[String], theirs: Vec<String>) -> Result<Vec<String>
     Ok([labels, &unknown].concat())
 }
 
-/// The place in `labels` of each sentence's label.
-pub fn indices(item: &Abstract, labels: &[String]) -> Vec<usize> {
-    item.sentences.iter().map(|sentence| index(&sentence.label, labels)).collect()
+/// The place in `labels` of a sentence's label, and then of any others that are right.
+pub fn allowed(sentence: &Labelled, labels: &[String]) -> Vec<usize> {
+    let also = (0..labels.len()).filter(|&label| sentence.also.contains(&labels[label]));
+    [index(&sentence.label, labels)].into_iter().chain(also).collect()
 }
 
 pub fn index(label: &str, labels: &[String]) -> usize {

@@ -1,13 +1,16 @@
 //! Labelled sentences. The content of a file decides its format, and each format is one file here.
 
 pub mod check;
+pub mod documents;
 pub mod entities;
 mod jsonl;
 pub(crate) mod labels;
+pub mod questions;
 mod rct;
 mod source;
 mod table;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -18,19 +21,30 @@ use unicode_normalization::UnicodeNormalization;
 use crate::files;
 pub use source::Source;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Labelled {
     pub text: String,
     /// In lower case.
     pub label: String,
+    /// Labels that are just as right.
+    pub also: Vec<String>,
+    /// A teacher's probability of each label.
+    pub taught: BTreeMap<String, f32>,
     pub line: usize,
 }
 
 impl Labelled {
     fn new(text: &str, label: &str, line: usize) -> Self {
-        Self { text: text.trim().into(), label: label.trim().nfkc().collect::<String>().to_lowercase(), line }
+        Self { text: text.trim().into(), label: plain_label(label), line, ..Self::default() }
     }
 }
+
+fn plain_label(label: &str) -> String {
+    label.trim().nfkc().collect::<String>().to_lowercase()
+}
+
+/// Labels of the data, each with the labels of the model that it stands for.
+pub type Covers = BTreeMap<String, Vec<String>>;
 
 /// At least one sentence.
 #[derive(Clone, Debug, PartialEq)]
@@ -76,6 +90,15 @@ pub fn read(path: &Path) -> Result<Vec<Abstract>> {
     parse().with_context(|| format!("in {}", path.display()))
 }
 
-pub fn read_all(sources: &[Source]) -> Result<Vec<Abstract>> {
-    Ok(sources.iter().map(|source| read(&source.fetch()?)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+pub fn read_all(sources: &[Source], covers: &Covers) -> Result<Vec<Abstract>> {
+    let files = sources.iter().map(|source| read(&source.fetch()?)).collect::<Result<Vec<_>>>()?;
+    let mut abstracts = Vec::from_iter(files.into_iter().flatten());
+    let covers = BTreeMap::from_iter(covers.iter().map(|(label, meanings)| (plain_label(label), meanings)));
+    for sentence in abstracts.iter_mut().flat_map(|item| &mut item.sentences) {
+        if let Some([first, rest @ ..]) = covers.get(&sentence.label).map(|meanings| &meanings[..]) {
+            (sentence.label, sentence.also) =
+                (plain_label(first), rest.iter().map(|label| plain_label(label)).collect());
+        }
+    }
+    Ok(abstracts)
 }

@@ -1,10 +1,9 @@
 //! Where a recipe's data is: in a file, or on the web under a hash.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 use crate::files;
 
@@ -20,15 +19,6 @@ pub enum Source {
 }
 
 impl Source {
-    /// A list of sources, or one alone.
-    pub(crate) fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Self>, D::Error> {
-        let sources = match toml::Value::deserialize(deserializer)? {
-            toml::Value::Array(sources) => sources,
-            source => vec![source],
-        };
-        sources.into_iter().map(|source| source.try_into().map_err(serde::de::Error::custom)).collect()
-    }
-
     pub(crate) fn file_mut(&mut self) -> Option<&mut PathBuf> {
         if let Self::File(path) = self { Some(path) } else { None }
     }
@@ -49,8 +39,7 @@ fn download(url: &str, expected: &str) -> Result<PathBuf> {
         expected.len() == 40 && expected.bytes().all(|byte| byte.is_ascii_hexdigit()),
         "`git_hash` must be 40 hex digits"
     );
-    let cache = env::var_os("IMRAD_CACHE").map(PathBuf::from).or(dirs::cache_dir().map(|cache| cache.join("imrad")));
-    let folder = cache.context("set IMRAD_CACHE to a folder for downloads")?.join("data");
+    let folder = files::cache()?.join("data");
     let path = folder.join(expected);
     if is_whole(&path, expected) {
         return Ok(path);

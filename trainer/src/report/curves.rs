@@ -1,47 +1,37 @@
 //! What runs logged at each step.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::io::BufReader;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::Value;
 
 use crate::files;
 use crate::run::METRICS;
 
-/// The most points of the training loss that are drawn.
+/// The most points of a curve that are drawn.
 const POINTS: usize = 60;
 
-/// Each point is a step and a value.
-pub struct Curves {
-    pub training: Vec<[f64; 2]>,
-    pub dev_loss: Vec<[f64; 2]>,
-    pub dev_score: Vec<[f64; 2]>,
-}
-
-impl Curves {
-    /// The mean over some runs.
-    pub fn of(folders: &[PathBuf]) -> Result<Self> {
-        let mut metrics = Vec::new();
-        for folder in folders {
-            for line in serde_json::Deserializer::from_slice(&files::read(&folder.join(METRICS))?).into_iter::<Value>()
+/// For each key, points of a step and a value. Each is a mean over the runs, and over steps where there are many.
+pub fn curves<const N: usize>(folders: &[PathBuf], keys: [&str; N]) -> Result<[Vec<[f64; 2]>; N]> {
+    let mut sums = keys.map(|_| BTreeMap::<u64, [f64; 2]>::new());
+    for folder in folders {
+        let lines = serde_json::Deserializer::from_reader(BufReader::new(files::open(&folder.join(METRICS))?));
+        for line in lines.into_iter::<HashMap<String, Option<f64>>>() {
+            let line = line?;
+            let value = |key: &str| line.get(key).copied().flatten();
+            for (sums, (step, value)) in
+                sums.iter_mut().zip(keys).filter_map(|(sums, key)| Some((sums, value("step").zip(value(key))?)))
             {
-                metrics.push(line?);
+                let [sum, count] = sums.entry(step as u64).or_default();
+                (*sum, *count) = (*sum + value, *count + 1.0);
             }
         }
-        let [losses, dev_loss, dev_score] = ["loss", "dev_loss", "dev_score"].map(|key| {
-            let mut steps = BTreeMap::<u64, Vec<_>>::new();
-            for (step, value) in metrics.iter().filter_map(|line| Some((line["step"].as_u64()?, line[key].as_f64()?))) {
-                steps.entry(step).or_default().push([step as f64, value]);
-            }
-            Vec::from_iter(steps.values().map(|points| mean(points)))
-        });
-        Ok(Self {
-            training: losses.chunks(losses.len().div_ceil(POINTS).max(1)).map(mean).collect(),
-            dev_loss,
-            dev_score,
-        })
     }
+    Ok(sums.map(|sums| {
+        let points = Vec::from_iter(sums.into_iter().map(|(step, [sum, count])| [step as f64, sum / count]));
+        points.chunks(points.len().div_ceil(POINTS).max(1)).map(mean).collect()
+    }))
 }
 
 fn mean(points: &[[f64; 2]]) -> [f64; 2] {

@@ -12,15 +12,16 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use crate::recipe::Recipe;
 use crate::run::{Outcome, REPORT};
 use crate::scores::LabelScores;
+use crate::scores::classes::ClassScores;
 use crate::scores::spans::SpanScores;
 use crate::sweep::Summary;
 use chart::Series;
-use curves::Curves;
+use curves::curves;
 pub use sentences::of_sentences;
 
 /// `score` is the name of the task's score, and `findings` is the task's own part.
 pub fn of_run(folder: &Path, recipe: &Recipe, outcome: &Outcome, score: &str, findings: &Markup) -> Result<String> {
-    let Curves { training, dev_loss, dev_score } = Curves::of(&[folder.into()])?;
+    let [training, dev_loss, dev_score] = curves(&[folder.into()], ["loss", "dev_loss", "dev_score"])?;
     let series = |name: &str, colour, points| Series { name: name.into(), colour, dashed: false, points };
     let body = html! {
         p {
@@ -47,9 +48,10 @@ pub fn of_sweep(folder: &Path, summary: &Summary) -> Result<[(&'static str, Stri
     );
     let mut series = Vec::new();
     for (colour, row) in summary.rows.iter().enumerate() {
-        let curves = Curves::of(&Vec::from_iter(row.runs.iter().map(|run| folder.join(run))))?;
-        series.push(Series { name: String::new(), colour, dashed: true, points: curves.training });
-        series.push(Series { name: row.setting.clone(), colour, dashed: false, points: curves.dev_loss });
+        let [training, dev] =
+            curves(&Vec::from_iter(row.runs.iter().map(|run| folder.join(run))), ["loss", "dev_loss"])?;
+        series.push(Series { name: String::new(), colour, dashed: true, points: training });
+        series.push(Series { name: row.setting.clone(), colour, dashed: false, points: dev });
     }
     let scores = chart::spreads(&format!("Score on {}", summary.scored_on), &groups);
     let losses = chart::lines("Mean loss: dev, and training (dashed)", &series);
@@ -84,6 +86,27 @@ pub fn of_entities(title: &str, scores: &SpanScores) -> Markup {
         }
         (label_table(&scores.types, "Entities"))
     }
+}
+
+/// A report's part on one set of documents with classes.
+pub fn of_classes(title: &str, scores: &ClassScores) -> Markup {
+    let ClassScores { accuracy, accuracy_interval: [low, high], macro_f1, .. } = scores;
+    html! {
+        h2 { (title) }
+        p { "Accuracy " b { (format!("{accuracy:.2}")) } (format!(" (95%: {low:.2} to {high:.2}). Macro-F1 {macro_f1:.2}.")) }
+        (label_table(&scores.classes, "Documents"))
+    }
+}
+
+/// Charts of what a run logged, each with its title and its keys.
+pub fn of_measures(folder: &Path, charts: &[(&str, &[&str])]) -> Result<Markup> {
+    let series = |(colour, key): (usize, &&str)| {
+        let [points] = curves(&[folder.into()], [key])?;
+        Ok(Series { name: key.replace('_', " "), colour, dashed: false, points })
+    };
+    Ok(
+        html! { .side { @for (title, keys) in charts { (chart::lines(title, &keys.iter().enumerate().map(series).collect::<Result<Vec<_>>>()?)) } } },
+    )
 }
 
 fn label_table(labels: &[LabelScores], counted: &str) -> Markup {

@@ -1,5 +1,7 @@
 //! Scores for one label on each item, and the calibration of their confidences.
 
+pub mod answers;
+pub mod classes;
 pub mod spans;
 
 use std::fmt;
@@ -7,6 +9,33 @@ use std::fmt;
 use serde::Serialize;
 
 const RESAMPLES: usize = 1000;
+/// Equal bins of confidence, as in Guo et al., "On Calibration of Modern Neural Networks".
+const BINS: usize = 15;
+
+/// What a model said of one item. Both labels are indices.
+#[derive(Clone, Copy, Debug)]
+pub struct Verdict {
+    pub truth: usize,
+    pub predicted: usize,
+    pub confidence: f64,
+}
+
+impl Verdict {
+    pub fn is_right(&self) -> bool {
+        self.truth == self.predicted
+    }
+}
+
+/// The expected calibration error: how far confidence is from accuracy, on average over the bins.
+fn calibration_error<'a>(verdicts: impl Iterator<Item = &'a Verdict>) -> f64 {
+    let (mut gaps, mut count) = ([0.0; BINS], 0.0);
+    for verdict in verdicts {
+        gaps[((verdict.confidence * BINS as f64) as usize).min(BINS - 1)] +=
+            verdict.confidence - f64::from(verdict.is_right());
+        count += 1.0;
+    }
+    gaps.iter().map(|gap| gap.abs()).sum::<f64>() / count
+}
 
 /// A model's output for one item.
 #[derive(Clone, Debug)]
@@ -24,6 +53,18 @@ impl Prediction {
             .zip(truths)
             .map(|(logits, truth)| Self { logits: logits.into(), truth })
             .collect()
+    }
+
+    /// For an item with several right labels, of which the likeliest counts.
+    pub fn among(logits: &[f32], right: &[usize]) -> Self {
+        let logit = |label: usize| logits.get(label).copied().unwrap_or(f32::MIN);
+        let truth = right.iter().copied().max_by(|&a, &b| logit(a).total_cmp(&logit(b))).expect("a right label");
+        Self { logits: logits.into(), truth }
+    }
+
+    /// The likeliest label, and its probability.
+    pub fn answer(&self) -> (usize, f64) {
+        (self.best(), self.probability(self.best(), 1.0))
     }
 
     pub fn best(&self) -> usize {
@@ -63,6 +104,8 @@ pub struct Scores {
     pub micro_f1_interval: [f64; 2],
     pub macro_f1_interval: [f64; 2],
     pub weighted_f1_interval: [f64; 2],
+    /// From 0 to 1.
+    pub calibration_error: f64,
     /// Those that are in the data or were predicted.
     pub labels: Vec<LabelScores>,
     /// A row for each true label and a column for each predicted one, in the order of `labels`.
@@ -87,9 +130,9 @@ struct Tally {
 }
 
 impl Tally {
-    fn of<'a>(pairs: impl Iterator<Item = &'a (usize, usize)>, labels: usize) -> Vec<Self> {
+    fn of<'a>(verdicts: impl Iterator<Item = &'a Verdict>, labels: usize) -> Vec<Self> {
         let mut tallies = vec![Self::default(); labels];
-        for &(truth, predicted) in pairs {
+        for &Verdict { truth, predicted, .. } in verdicts {
             tallies[truth].right += usize::from(truth == predicted);
             tallies[truth].support += 1;
             tallies[predicted].predicted += 1;
@@ -147,16 +190,16 @@ fn averages(tallies: &[Tally]) -> [f64; 3] {
 }
 
 impl Scores {
-    /// `groups` holds `(truth, predicted)` for each sentence of each abstract. The bootstrap draws
+    /// `groups` holds a verdict for each sentence of each abstract. The bootstrap draws
     /// whole abstracts, because the mistakes within one are not independent.
-    pub fn new(groups: &[Vec<(usize, usize)>], labels: &[String]) -> Self {
+    pub fn new(groups: &[Vec<Verdict>], labels: &[String]) -> Self {
         let tallies = Tally::of(groups.iter().flatten(), labels.len());
         let [micro_f1, macro_f1, weighted_f1] = averages(&tallies);
         let [micro_f1_interval, macro_f1_interval, weighted_f1_interval] =
             intervals(groups, |drawn| averages(&Tally::of(drawn.into_iter().flatten(), labels.len())));
 
         let mut confusion = vec![vec![0; labels.len()]; labels.len()];
-        groups.iter().flatten().for_each(|&(truth, predicted)| confusion[truth][predicted] += 1);
+        groups.iter().flatten().for_each(|verdict| confusion[verdict.truth][verdict.predicted] += 1);
         let shown = Vec::from_iter((0..labels.len()).filter(|&label| tallies[label].occurs()));
         Self {
             sentences: groups.iter().map(Vec::len).sum(),
@@ -166,6 +209,7 @@ impl Scores {
             micro_f1_interval,
             macro_f1_interval,
             weighted_f1_interval,
+            calibration_error: calibration_error(groups.iter().flatten()),
             labels: shown.iter().map(|&label| tallies[label].scores(&labels[label])).collect(),
             confusion: shown
                 .iter()
@@ -190,13 +234,25 @@ impl fmt::Display for Scores {
         for (name, f1, [low, high]) in self.averages() {
             write!(f, "\n{name:width$}  {f1:25.2}  (95%: {low:.2} to {high:.2})")?;
         }
-        Ok(())
+        write!(f, "\n\nExpected calibration error {:.3}", self.calibration_error)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn sure(pairs: &[(usize, usize)]) -> Vec<Verdict> {
+        pairs.iter().map(|&(truth, predicted)| Verdict { truth, predicted, confidence: 1.0 }).collect()
+    }
+
+    #[test]
+    fn calibration_errors_in_different_bins_do_not_cancel() {
+        // Too sure by 0.4 on two items, and not sure enough by 0.3 on one.
+        let verdicts =
+            [(0, 0.9), (1, 0.9), (0, 0.7)].map(|(predicted, confidence)| Verdict { truth: 0, predicted, confidence });
+        assert!((calibration_error(verdicts.iter()) - (2.0 * 0.4 + 0.3) / 3.0).abs() < 1e-12);
+    }
 
     fn names(count: usize) -> Vec<String> {
         (0..count).map(|label| label.to_string()).collect()
@@ -205,7 +261,7 @@ mod tests {
     #[test]
     fn a_label_counts_if_it_is_true_or_predicted_anywhere() {
         // F1 is 2/3 for label 0, 1/2 for 1, and 0 for 2 and 3. Label 4 never occurs.
-        let scores = Scores::new(&[vec![(0, 0), (0, 0), (0, 1), (1, 1)], vec![(1, 3), (2, 0)]], &names(5));
+        let scores = Scores::new(&[sure(&[(0, 0), (0, 0), (0, 1), (1, 1)]), sure(&[(1, 3), (2, 0)])], &names(5));
         let expected = [50.0, 100.0 * (2.0 / 3.0 + 0.5) / 4.0, 100.0 * (3.0 * 2.0 / 3.0 + 2.0 * 0.5) / 6.0];
         assert!(scores.averages().iter().zip(expected).all(|((_, ours, _), expected)| (ours - expected).abs() < 1e-9));
         assert_eq!(scores.confusion, [[2, 1, 0, 0], [0, 1, 0, 1], [1, 0, 0, 0], [0, 0, 0, 0]]);
@@ -214,7 +270,7 @@ mod tests {
     #[test]
     fn the_interval_is_that_of_the_abstracts_not_of_the_sentences() {
         // 80% of 400 abstracts are all right, so the standard error is 2 points.
-        let groups = Vec::from_iter((0..400).map(|index| vec![(0, usize::from(index % 5 == 0)); 10]));
+        let groups = Vec::from_iter((0..400).map(|index| sure(&[(0, usize::from(index % 5 == 0)); 10])));
         let [low, high] = Scores::new(&groups, &names(2)).micro_f1_interval;
         assert!((low - 76.1).abs() < 0.6 && (high - 83.9).abs() < 0.6, "{low} {high}");
     }

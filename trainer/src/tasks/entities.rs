@@ -11,14 +11,14 @@ use imrad_model::entities::{Candidates, EntityModel, SpanConfig, guesses};
 use imrad_model::{Device, EntityFinder, Loader};
 use rayon::prelude::*;
 
-use super::{Base, Evaluation, Findings, Task, cross_entropy};
+use super::{Base, Counts, Evaluation, Findings, Task, cross_entropy, like};
 use crate::data::entities::{self, Annotated, Mention};
 use crate::data::labels;
 use crate::ensemble::{Ensemble, compare};
 use crate::recipe::Recipe;
 use crate::scores::spans::SpanScores;
 use crate::scores::{self, Prediction};
-use crate::{files, report};
+use crate::{report, run};
 
 /// Divides a text's loss, to make it about the loss for each entity of an abstract.
 const USUAL_ENTITIES: f32 = 16.0;
@@ -137,19 +137,23 @@ impl Task for Entities {
         Ok(EntityModel::from_parts(encoder, head, &self.base.description)?)
     }
 
-    fn sizes(&self) -> Vec<usize> {
-        self.train.iter().map(|example| example.candidates.document.tokens()).collect()
+    fn examples(&self) -> usize {
+        self.train.len()
+    }
+
+    fn size(&self, example: usize) -> usize {
+        self.train[example].candidates.document.tokens()
     }
 
     fn fingerprint(&self) -> u32 {
         self.base.fingerprint(self.train.iter().map(|example| {
             let targets =
                 example.targets.iter().flat_map(|&(span, kind, share)| [span as u32, kind as u32, share.to_bits()]);
-            (&example.candidates.document, targets)
+            example.candidates.document.ids().chain(targets)
         }))
     }
 
-    fn loss(&self, model: &EntityModel, examples: &[usize], keys: &[u64]) -> Tensor<1> {
+    fn loss(&self, model: &EntityModel, examples: &[usize], keys: &[u64], _: &mut Counts) -> Tensor<1> {
         let examples = Vec::from_iter(examples.iter().map(|&index| &self.train[index]));
         let (types, mut weights) = (self.base.description.labels.len(), Vec::new());
         for example in &examples {
@@ -162,7 +166,8 @@ impl Task for Entities {
                 row[types] -= probability / USUAL_ENTITIES;
             }
         }
-        cross_entropy(self.logits(model, &examples, Some(keys)), weights)
+        let logits = self.logits(model, &examples, Some(keys));
+        cross_entropy(logits.clone(), like(&logits, weights))
     }
 
     fn evaluate(&self, model: &EntityModel) -> Option<Evaluation> {
@@ -190,7 +195,7 @@ impl Task for Entities {
     }
 
     fn assess(&self, checkpoint: &Path, device: &Device) -> Result<Findings> {
-        let model = Ensemble::new(vec![EntityFinder::load(files::open(checkpoint)?, device)?])?;
+        let model = Ensemble::new(vec![EntityFinder::new(run::open(checkpoint)?, device)?])?;
         let name = if self.dev.is_empty() { "Some of the training set" } else { "Dev" };
         let reviewed = report::of_entities(name, &model.assess(&self.reviewed)?);
         let test = (!self.test.is_empty()).then(|| model.assess(&self.test)).transpose()?;

@@ -4,17 +4,18 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use burn::tensor::Tensor;
+use burn::tensor::activation::softmax;
 use imrad_model::document::Document;
 use imrad_model::roles::RoleModel;
 use imrad_model::{Device, Labeller, Loader};
 use rayon::prelude::*;
 
-use super::{Base, Evaluation, Findings, Task, cross_entropy};
-use crate::assess::assess;
-use crate::data::{self, Abstract, labels};
+use super::{Base, Counts, Evaluation, Findings, Task, cross_entropy, like, thinning};
+use crate::assess::{self, Given};
+use crate::data::{self, Abstract, Labelled, labels};
 use crate::recipe::Recipe;
-use crate::scores::{self, Prediction};
-use crate::{files, report};
+use crate::scores::Prediction;
+use crate::{report, run};
 
 /// Mistakes in a report.
 const MISTAKES: usize = 25;
@@ -23,7 +24,14 @@ const SAMPLE: usize = 200;
 
 struct Example {
     document: Document,
-    labels: Vec<usize>,
+    sentences: Vec<Target>,
+}
+
+struct Target {
+    /// The labels that are right.
+    allowed: Vec<usize>,
+    /// A teacher's probability of each label, or nothing.
+    taught: Vec<f32>,
 }
 
 pub struct Roles {
@@ -37,7 +45,8 @@ pub struct Roles {
 
 impl Roles {
     pub fn prepare(recipe: &Recipe) -> Result<Self> {
-        let [train, dev, test] = [&recipe.train, &recipe.dev, &recipe.test].map(|sources| data::read_all(sources));
+        let [train, dev, test] =
+            [&recipe.train, &recipe.dev, &recipe.test].map(|sources| data::read_all(sources, &recipe.covers));
         let (mut train, dev, test) = (train?, dev?, test?);
         train.truncate(recipe.limit.unwrap_or(usize::MAX));
         let labels = labels::in_order(&train).context("in the training data")?;
@@ -49,7 +58,13 @@ impl Roles {
         let base = Base::new(recipe, recipe.head_config(), labels, texts)?;
         let example = |item: &Abstract| {
             let document = Document::new(item.texts(), &base.tokenizer, base.window())?;
-            Ok(Example { document, labels: labels::indices(item, &all_labels) })
+            let target = |sentence: &Labelled| {
+                let taught =
+                    base.description.labels.iter().map(|label| sentence.taught.get(label).copied().unwrap_or(0.0));
+                let taught = if sentence.taught.is_empty() { Vec::new() } else { taught.collect() };
+                Target { allowed: labels::allowed(sentence, &all_labels), taught }
+            };
+            Ok(Example { document, sentences: item.sentences.iter().map(target).collect() })
         };
         let examples = |abstracts: &[Abstract]| abstracts.par_iter().map(example).collect::<Result<Vec<_>>>();
         Ok(Self {
@@ -79,56 +94,69 @@ impl Task for Roles {
         Ok(RoleModel::from_parts(encoder, head, &self.base.description)?)
     }
 
-    fn sizes(&self) -> Vec<usize> {
-        self.train.iter().map(|example| example.document.tokens()).collect()
+    fn examples(&self) -> usize {
+        self.train.len()
+    }
+
+    fn size(&self, example: usize) -> usize {
+        self.train[example].document.tokens()
     }
 
     fn fingerprint(&self) -> u32 {
-        let examples = self.train.iter();
-        self.base
-            .fingerprint(examples.map(|example| (&example.document, example.labels.iter().map(|&label| label as u32))))
+        self.base.fingerprint(self.train.iter().map(|Example { document, sentences }| {
+            let labels = sentences.iter().flat_map(|target| &target.allowed).map(|&label| label as u32);
+            document
+                .ids()
+                .chain(labels)
+                .chain(sentences.iter().flat_map(|target| &target.taught).map(|share| share.to_bits()))
+        }))
     }
 
     /// An abstract's loss is the mean over its sentences, so that a long one counts no more than a short one.
-    fn loss(&self, model: &RoleModel, examples: &[usize], keys: &[u64]) -> Tensor<1> {
-        let examples = Vec::from_iter(examples.iter().map(|&index| &self.train[index]));
-        let documents = Vec::from_iter(examples.iter().map(|example| &example.document));
-        let logits = model.forward(&documents, self.base.recipe.arithmetic(), self.base.noise(keys));
-        let [sentences, labels] = logits.dims();
-        let mut weights = vec![0f32; sentences * labels];
-        let truths =
-            examples.iter().flat_map(|example| example.labels.iter().map(|&label| (label, example.labels.len())));
-        for (row, (label, count)) in weights.chunks_mut(labels).zip(truths) {
-            row[label] = 1.0 / count as f32;
+    fn loss(&self, model: &RoleModel, examples: &[usize], keys: &[u64], _: &mut Counts) -> Tensor<1> {
+        let (recipe, labels) = (&self.base.recipe, self.base.description.labels.len());
+        let (mut documents, mut barred, mut own_shares, mut taught) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (Example { document, sentences }, &key) in examples.iter().map(|&index| &self.train[index]).zip(keys) {
+            let kept = thinning::kept(&Vec::from_iter(sentences.iter().map(|target| target.allowed[0])), recipe, key);
+            documents.push(document.only(&kept, &self.base.tokenizer, self.base.window()));
+            for target in kept.iter().map(|&index| &sentences[index]) {
+                let (share, count) =
+                    (if target.taught.is_empty() { 0.0 } else { recipe.teacher_share as f32 }, kept.len() as f32);
+                barred.extend((0..labels).map(|label| if target.allowed.contains(&label) { 0.0 } else { -1e30 }));
+                own_shares.extend((0..labels).map(|_| (1.0 - share) / count));
+                taught.extend(
+                    (0..labels).map(|label| target.taught.get(label).map_or(0.0, |taught| taught * share / count)),
+                );
+            }
         }
-        cross_entropy(logits, weights)
+        let logits = model.forward(&Vec::from_iter(&documents), recipe.arithmetic(), self.base.noise(keys));
+        // The model shares out a label that covers several, which gives the gradient of their summed probability.
+        let own = softmax(logits.clone().detach() + like(&logits, barred), 1);
+        cross_entropy(logits.clone(), own * like(&logits, own_shares) + like(&logits, taught))
     }
 
     fn evaluate(&self, model: &RoleModel) -> Option<Evaluation> {
-        if self.dev.is_empty() {
-            return None;
-        }
         let predict = |examples: &[Example]| {
             let documents = Vec::from_iter(examples.iter().map(|example| &example.document));
-            let logits = Vec::from_iter(
-                model.forward(&documents, self.base.recipe.arithmetic(), None).into_data().iter::<f32>(),
-            );
-            Prediction::of_rows(&logits, examples.iter().flat_map(|example| example.labels.clone()).collect())
+            let logits = model.forward(&documents, self.base.recipe.arithmetic(), None);
+            let (labels, logits) = (logits.dims()[1], Vec::from_iter(logits.into_data().iter::<f32>()));
+            let targets = examples.iter().flat_map(|example| &example.sentences);
+            Vec::from_iter(
+                logits.chunks(labels).zip(targets).map(|(logits, target)| Prediction::among(logits, &target.allowed)),
+            )
         };
-        let predictions: Vec<Prediction> = self.dev.chunks(4).flat_map(predict).collect();
-        let right = predictions.iter().filter(|item| item.best() == item.truth).count();
-        let temperature = scores::best_temperature(&predictions);
-        Some(Evaluation {
-            score: 100.0 * right as f64 / predictions.len() as f64,
-            loss: scores::loss(&predictions, 1.0),
-            temperature,
-        })
+        Evaluation::of(&Vec::from_iter(self.dev.chunks(4).flat_map(predict)))
     }
 
     fn assess(&self, checkpoint: &Path, device: &Device) -> Result<Findings> {
-        let labeller = Labeller::load(files::open(checkpoint)?, device)?;
-        let reviewed = report::of_sentences(self.reviewed.0, &assess(&labeller, &self.reviewed.1)?, MISTAKES);
-        let test = (!self.test.is_empty()).then(|| assess(&labeller, &self.test)).transpose()?;
+        let labeller = Labeller::new(run::open(checkpoint)?, device)?;
+        let reviewed = report::of_sentences(
+            self.reviewed.0,
+            &assess::roles(&labeller, &self.reviewed.1, Given::Sentences)?,
+            MISTAKES,
+        );
+        let test =
+            (!self.test.is_empty()).then(|| assess::roles(&labeller, &self.test, Given::Sentences)).transpose()?;
         // Reading the mistakes on a test set would spend it.
         let html = maud::html! { (reviewed) @if let Some(test) = &test { (report::of_sentences("Test", test, 0)) } };
         Ok(Findings { test_score: test.map(|test| test.scores.micro_f1), html })

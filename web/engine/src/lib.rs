@@ -5,7 +5,7 @@ mod download;
 pub mod webgpu;
 
 use imrad_model::checkpoint::Opened;
-use imrad_model::{Device, EntityFinder, Labeller};
+use imrad_model::{Device, EntityFinder, Labeller, Tokenizer};
 use imrad_protocol::engine::{Model, Reply, Request, Task};
 use imrad_records::Labelling;
 use imrad_worker::{Failure, scope};
@@ -46,7 +46,7 @@ pub fn serve(load: impl AsyncFn(Task, Opened) -> Result<Runner, Failure> + 'stat
     imrad_worker::serve(async move |request, _| {
         let reply = match request {
             Request::Load(task, url) => {
-                let checkpoint = Opened::receive(Download::start(&url).await?).await?;
+                let checkpoint = Opened::receive(Download::start(&url).await?, Tokenizer::new).await?;
                 let name = checkpoint
                     .name(url.split(['?', '#']).next().and_then(|path| path.rsplit('/').next()).unwrap_or(&url));
                 let labels = checkpoint.description.labels.clone();

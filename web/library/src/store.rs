@@ -32,8 +32,7 @@ pub struct Store {
 impl Store {
     /// Fills `collection` with the saved work. What cannot be opened is left as it is.
     pub async fn open(collection: Rc<RefCell<Collection>>) -> Rc<Self> {
-        let path = scope().location().pathname();
-        let name = database_name(path.rsplit_once("engines/").map_or("/", |(site, _)| site));
+        let name = database_name(&imrad_worker::site_path());
         let name = (!lock::is_taken(&name).await).then_some(name);
         let opened = async {
             let name = name.as_ref().ok_or("imrad has the saved work open in another tab")?;

@@ -9,6 +9,13 @@ use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
+#[wasm_bindgen]
+extern "C" {
+    /// The path of the site's folder, from worker.js.
+    #[wasm_bindgen(js_name = sitePath)]
+    pub fn site_path() -> String;
+}
+
 /// What the visitor is told.
 pub type Failure = Box<dyn std::error::Error>;
 

@@ -1,20 +1,19 @@
-mod input;
 mod output;
 
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result, ensure};
+use imrad_corpus::ordered;
 use imrad_model::on_this_thread;
 use imrad_records::{Duplicates, LabelledRecord, Origin, Record, Tally};
-use imrad_trainer::{files, progress, run};
+use imrad_trainer::{files, progress};
 use indicatif::ProgressBar;
 
+use crate::input::{self, STANDARD_INPUT};
 use crate::machine::{Machine, on_all_threads};
 use crate::models::{self, Models};
-use crate::ordered;
-use input::STANDARD_INPUT;
 use output::{FormatName, Output};
 
 /// Label the sentences of abstracts
@@ -57,20 +56,13 @@ impl Options {
         let models = Models::load(&self.model, self.entities, &self.machine.start()?)?;
         let Tally { unreadable, .. } = match &self.output {
             Some(output) => {
-                self.ensure_no_input_is(output)?;
+                models::ensure_no_input_is(output, &self.files, &self.model)?;
                 files::replace(output, |out| self.label_all(&models, out))?
             }
             None => self.label_all(&models, io::stdout().lock())?,
         };
         ensure!(unreadable == 0, "{unreadable} could not be read; the other records are labelled");
         Ok(())
-    }
-
-    fn ensure_no_input_is(&self, output: &Path) -> Result<()> {
-        let model = self.model.iter().map(|path| run::model_path(path)).collect::<Result<Vec<_>>>()?;
-        let reads_it = self.files.iter().any(|file| file == STANDARD_INPUT) && input::is_redirected(output);
-        let inputs = self.files.iter().chain(&model).map(PathBuf::as_path);
-        models::ensure_distinct(output, inputs.chain(reads_it.then_some(output)))
     }
 
     fn label_all(&self, models: &Models, out: impl Write) -> Result<Tally> {

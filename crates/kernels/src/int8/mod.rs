@@ -5,6 +5,7 @@
 //! result never depends on the rest of the batch.
 
 mod linear;
+pub mod narrow;
 
 pub use linear::Weights;
 

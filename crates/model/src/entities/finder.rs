@@ -84,7 +84,8 @@ impl EntityFinder {
         let candidates = Candidates::new(text, &self.tokenizer, window, SpanConfig::of(&self.description)?)?;
         let mut spans = candidates.spans();
         for (index, window) in candidates.document.windows().iter().enumerate() {
-            let table = self.model.table(ops::read_back(self.model.states(&[window], &Pass::default())).await?, F32);
+            let table =
+                self.model.table(ops::read_back(self.model.encoder.over(&[window], &Pass::default())).await?, F32);
             for picks in picks([(window, candidates.spans_in(index))].into_iter()).chunks(SPANS_AT_ONCE) {
                 take(&mut spans, &self.description.calibration.apply(self.model.logits(table.clone(), picks, F32))?);
             }

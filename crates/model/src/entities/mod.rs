@@ -15,7 +15,7 @@ pub use guesses::{Guess, choose, guesses};
 
 use crate::checkpoint::{Description, HeadConfig};
 use crate::document::{Document, Noise, Window};
-use crate::encoder::{Encoder, Pass, Sequences};
+use crate::encoder::{Encoder, Pass};
 use crate::layers::Linear;
 use crate::loader::{Loader, Start};
 use crate::{Error, ops};
@@ -37,7 +37,7 @@ impl SpanConfig {
             HeadConfig::Spans(config) => {
                 Err(Error::Unsupported(format!("the head's sizes are impossible: {config:?}")))
             }
-            _ => Err(Error::Unsupported("this model gives roles, not entities".into())),
+            other => Err(other.is_not_for("entities")),
         }
     }
 }
@@ -76,17 +76,10 @@ impl EntityModel {
         let documents = Vec::from_iter(texts.iter().map(|text| &text.document));
         let pass = |site| Pass::over(&documents, Document::tokens, site, precision, noise);
         let windows = Vec::from_iter(documents.iter().flat_map(|document| document.windows()));
-        let states = pass(1).drop(0, self.states(&windows, &pass(0)));
+        let states = pass(1).drop(0, self.encoder.over(&windows, &pass(0)));
         let spans =
             texts.iter().flat_map(|text| (0..text.document.windows().len()).map(|window| text.spans_in(window)));
         self.logits(self.table(states, precision), &picks(windows.into_iter().zip(spans)), precision)
-    }
-
-    /// `[tokens, hidden]`
-    fn states(&self, windows: &[&Window], pass: &Pass) -> Tensor<2> {
-        let ids = Vec::from_iter(windows.iter().flat_map(|window| &window.ids).copied());
-        let lengths = Vec::from_iter(windows.iter().map(|window| window.ids.len()));
-        self.encoder.forward(Sequences { ids: &ids, lengths: &lengths, last_lengths: &lengths }, pass)
     }
 
     /// Each token as a first one and as a last one, and then each length.

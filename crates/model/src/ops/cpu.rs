@@ -5,7 +5,7 @@ use std::ops::Range;
 use burn::tensor::Tensor;
 use imrad_kernels::attention::Attention;
 use imrad_kernels::norm::Norm;
-use imrad_kernels::{Dropout, Matrix, Precision, gru, int8, linear, norm, rows, spans};
+use imrad_kernels::{Dropout, Matrix, Precision, categorical, gru, int8, linear, norm, rows, spans};
 
 use super::bridge::{Host, apply};
 use super::carry;
@@ -114,10 +114,21 @@ pub fn gelu_of_sums(table: Tensor<2>, picks: &[[u32; 3]]) -> Tensor<2> {
     })
 }
 
-/// [`super::add_row`] in place. It has no gradient.
-pub fn add_row(x: Tensor<2>, row: Tensor<2>) -> Tensor<2> {
+pub fn surprisal(logits: Tensor<2>, targets: &[u32]) -> Tensor<2> {
+    apply([logits.into_dispatch()], |[logits], _| {
+        let [losses, slopes] = categorical::surprisal(logits.matrix(), targets);
+        (losses.into(), move |gradient: Matrix| [categorical::surprisal_backward(slopes, gradient).into()])
+    })
+}
+
+pub fn sample(logits: Tensor<2>, draws: &[f32]) -> Vec<[u32; 2]> {
+    categorical::sample(Host::new(logits).matrix(), draws)
+}
+
+/// [`super::add_rows`] in place. It has no gradient.
+pub fn add_rows(x: Tensor<2>, added: Tensor<2>) -> Tensor<2> {
     let mut x = Host::new(x);
-    rows::add_to_each(x.values_mut(), Host::new(row).values());
+    rows::add_to_each(x.values_mut(), Host::new(added).values());
     x.into_tensor()
 }
 

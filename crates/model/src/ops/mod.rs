@@ -94,15 +94,25 @@ pub fn gelu_of_sums(table: Tensor<2>, picks: &[[u32; 3]]) -> Tensor<2> {
     if is_cpu(&table.device()) { cpu::gelu_of_sums(table, picks) } else { plain::gelu_of_sums(table, picks) }
 }
 
+/// Minus the log-probability of each row's target, `[rows, 1]`.
+pub fn surprisal(logits: Tensor<2>, targets: &[u32]) -> Tensor<2> {
+    if is_cpu(&logits.device()) { cpu::surprisal(logits, targets) } else { plain::surprisal(logits, targets) }
+}
+
+/// A sample from each row, and its likeliest column; see [`imrad_kernels::categorical::sample`]. It has no gradient.
+pub fn sample(logits: Tensor<2>, draws: &[f32]) -> Vec<[u32; 2]> {
+    if is_cpu(&logits.device()) { cpu::sample(logits, draws) } else { plain::sample(logits, draws) }
+}
+
 /// `x` on the CPU, without blocking while a GPU works.
 pub(crate) async fn read_back(x: Tensor<2>) -> Result<Tensor<2>, Error> {
     let values = x.into_data_async().await.map_err(|error| Error::Device(error.to_string()))?;
     Ok(Tensor::from_data(values, &Device::flex()))
 }
 
-/// `x` with one row added to each of its own.
-pub fn add_row(x: Tensor<2>, row: Tensor<2>) -> Tensor<2> {
-    if is_cpu(&x.device()) && !x.is_autodiff() && !row.is_autodiff() { cpu::add_row(x, row) } else { x + row }
+/// `x + rows`, which has one row or as many as `x`.
+pub fn add_rows(x: Tensor<2>, rows: Tensor<2>) -> Tensor<2> {
+    if is_cpu(&x.device()) && !x.is_autodiff() && !rows.is_autodiff() { cpu::add_rows(x, rows) } else { x + rows }
 }
 
 pub fn dropout(x: Tensor<2>, dropout: Dropout) -> Tensor<2> {

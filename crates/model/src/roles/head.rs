@@ -20,8 +20,9 @@ pub(super) struct Head {
 impl Head {
     pub fn load(loader: Loader, config: HeadConfig, hidden: usize, labels: usize) -> Result<Self, Error> {
         let (context, width) = match config {
-            _ if labels == 0 => return Err(Error::Unsupported("the model has no labels".into())),
-            HeadConfig::Spans(_) => return Err(Error::Unsupported("this model finds entities, not roles".into())),
+            HeadConfig::Sep | HeadConfig::Sequential { .. } if labels == 0 => {
+                return Err(Error::Unsupported("the model has no labels".into()));
+            }
             HeadConfig::Sep => (None, hidden),
             HeadConfig::Sequential { units, heads } if units > 0 && (2 * units).is_multiple_of(heads) => {
                 (Some(Context::load(loader.at("context"), hidden, units, heads, labels)?), 2 * units)
@@ -31,6 +32,7 @@ impl Head {
                     "{heads} attention heads do not divide twice {units} GRU units"
                 )));
             }
+            other => return Err(other.is_not_for("roles")),
         };
         Ok(Self { context, classifier: Linear::load(loader.at("classifier"), width, labels)? })
     }

@@ -33,10 +33,6 @@ impl RoleModel {
         })
     }
 
-    pub fn load(loader: &Loader, description: &Description) -> Result<Self, Error> {
-        Self::from_parts(loader, loader, description)
-    }
-
     /// For [`Self::pieces`] on the loader's device and [`Self::logits`] on the CPU. On a GPU the
     /// head's many small steps would cost more than they compute.
     pub(crate) fn load_with_head_on_cpu(loader: &Loader, description: &Description) -> Result<Self, Error> {
@@ -67,7 +63,7 @@ impl RoleModel {
             spans.iter_mut().for_each(|span| span.start = span.end - 1);
             &lengths
         };
-        ops::maximum(self.encoder.forward(Sequences { ids: &ids, lengths: &lengths, last_lengths }, pass), &spans)
+        ops::maximum(self.encoder.forward(Sequences { last_lengths, ..Sequences::new(&ids, &lengths) }, pass), &spans)
     }
 
     /// From the vectors of all the documents' pieces to `[sentences, labels]`.

@@ -95,7 +95,7 @@ impl<'a> Lines<'a> {
     }
 
     /// The text as UTF-8, for a format that has no lines. No line may have been read.
-    pub(super) fn text(&mut self) -> &mut (dyn BufRead + Send + 'a) {
+    pub fn text(&mut self) -> &mut (dyn BufRead + Send + 'a) {
         &mut self.text
     }
 
@@ -124,8 +124,9 @@ impl<'a> Lines<'a> {
         if bytes.len() > LONGEST_LINE {
             return refuse(&format!("the line is longer than the limit of {} MiB", LONGEST_LINE >> 20));
         }
-        match String::from_utf8(bytes) {
-            Ok(text) => Ok(Some(Line { number: self.count, text })),
+        // The standard library's check is slow on text that is not ASCII.
+        match simdutf8::basic::from_utf8(&bytes) {
+            Ok(text) => Ok(Some(Line { number: self.count, text: text.into() })),
             Err(_) => refuse("this line is not UTF-8, as the start of the file is; save the file as UTF-8"),
         }
     }

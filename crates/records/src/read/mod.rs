@@ -56,34 +56,50 @@ pub type Records<'a> = Box<dyn Iterator<Item = Result<Record, Error>> + Send + '
 /// `column` names the abstract's column, if the file is a table. [`Error::Column`] comes only from this call, and never
 /// from the records.
 pub fn records<'a>(bytes: impl Read + Send + 'a, column: Option<&str>) -> Result<Records<'a>, Error> {
+    Ok(match content(bytes, column)? {
+        Content::Export(records) => records,
+        Content::Jsonl(lines) => Box::new(jsonl::records(lines)),
+        Content::Text(lines) => Box::new(std::iter::once(plain::record(lines))),
+    })
+}
+
+/// What a file holds. Lines are left to a caller that has its own use for them.
+pub enum Content<'a> {
+    Export(Records<'a>),
+    Jsonl(Lines<'a>),
+    Text(Lines<'a>),
+}
+
+/// The first half of [`records`].
+pub fn content<'a>(bytes: impl Read + Send + 'a, column: Option<&str>) -> Result<Content<'a>, Error> {
     let mut bytes = BufReader::with_capacity(decode::BUFFER, bytes);
     if xlsx::recognise(bytes.fill_buf()?)? {
-        return xlsx::records(bytes, column);
+        return xlsx::records(bytes, column).map(Content::Export);
     }
     let mut lines = Lines::new(bytes)?;
     if xml::recognise(lines.first_word()?) {
-        return Ok(Box::new(pubmed::records(lines)?));
+        return Ok(Content::Export(Box::new(pubmed::records(lines)?)));
     }
     if jsonl::recognise(&lines.head()?)? {
-        return Ok(Box::new(jsonl::records(lines)));
+        return Ok(Content::Jsonl(lines));
     }
-    records_in_lines(lines, column)
+    content_of_lines(lines, column)
 }
 
 /// The first line that is sure of its format decides, so that a pipe is not kept waiting.
-fn records_in_lines<'a>(mut lines: Lines<'a>, column: Option<&str>) -> Result<Records<'a>, Error> {
+fn content_of_lines<'a>(mut lines: Lines<'a>, column: Option<&str>) -> Result<Content<'a>, Error> {
     let mut table = delimited::Search::new(column);
     let (mut seen, mut bytes) = (0, 0);
     while seen < lines::LINES_AHEAD && bytes <= LONGEST_RECORD {
         bytes += lines.peek(seen).map_or(0, |line| line.text.len());
         if lines.peek(seen).is_some_and(jsonl::is_record) {
-            return Ok(Box::new(jsonl::records(lines)));
+            return Ok(Content::Jsonl(lines));
         }
         if lines.peek(seen).is_some_and(bibtex::opens_entry) {
-            return Ok(Box::new(bibtex::records(lines)));
+            return Ok(Content::Export(Box::new(bibtex::records(lines))));
         }
         if let Some(dialect) = dialects::opened_at(&mut lines, seen) {
-            return Ok(Box::new(tagged::records(lines, dialect)));
+            return Ok(Content::Export(Box::new(tagged::records(lines, dialect))));
         }
         if table.is_sure_at(&mut lines, seen) {
             break;
@@ -91,10 +107,10 @@ fn records_in_lines<'a>(mut lines: Lines<'a>, column: Option<&str>) -> Result<Re
         seen += 1;
     }
     if let Some(start) = table.best() {
-        return Ok(Box::new(delimited::records(lines, start, column)?));
+        return Ok(Content::Export(Box::new(delimited::records(lines, start, column)?)));
     }
     if (0..seen).any(|index| lines.peek(index).is_some_and(dialects::is_medline_text)) {
-        return Ok(Box::new(tagged::records(lines, &dialects::MEDLINE)));
+        return Ok(Content::Export(Box::new(tagged::records(lines, &dialects::MEDLINE))));
     }
-    Ok(Box::new(std::iter::once(plain::record(lines))))
+    Ok(Content::Text(lines))
 }

@@ -1,4 +1,4 @@
-//! CoNLL: a token and its tag on each line, and a blank line between sentences.
+//! CoNLL: a token and its tag on each line, and a blank line between sentences. NAVER's has a sentence on each line.
 //!
 //! One rule reads IOB1, IOB2, IOBES and BILOU alike, as `conlleval` and seqeval do.
 
@@ -20,10 +20,13 @@ struct Tag<'a> {
 
 impl<'a> Tag<'a> {
     fn parse(tag: &'a str) -> Option<Self> {
-        if tag.eq_ignore_ascii_case("O") {
+        if tag.eq_ignore_ascii_case("O") || tag == "-" {
             return Some(Self { kind: "", opens: false, closes: false });
         }
-        let (place, kind) = tag.split_once(['-', '_']).filter(|(place, kind)| place.len() == 1 && !kind.is_empty())?;
+        let is_whole = |(place, kind): &(&str, &str)| place.len() == 1 && !kind.is_empty();
+        // NAVER puts the place last.
+        let turned = || tag.rsplit_once(['-', '_']).map(|(kind, place)| (place, kind));
+        let (place, kind) = tag.split_once(['-', '_']).filter(is_whole).or_else(|| turned().filter(is_whole))?;
         let is = |letters: &str| letters.contains(&place.to_ascii_uppercase());
         is("BIMELSU").then(|| Self { kind, opens: is("BSU"), closes: is("ELSU") })
     }
@@ -57,15 +60,35 @@ fn unquoted(cell: &str) -> &str {
     }
 }
 
+/// The rows of a line of NAVER's, which is a sentence's words, a tab, and as many tags.
+fn sentence(line: &Line) -> Option<Vec<Row<'_>>> {
+    let (words, tags) = line.text.trim().split_once('\t')?;
+    let (words, tags) = (Vec::from_iter(words.split_whitespace()), tags.split_whitespace());
+    let row = |(&word, tag)| Some(Row { columns: vec![word], tag: Tag::parse(tag)?, line: line.number });
+    words.iter().zip(tags.clone()).map(row).collect::<Option<_>>().filter(|_| words.len() == tags.count())
+}
+
+fn has_a_sentence_on_each_line(lines: &[Line]) -> bool {
+    let sample = || lines.iter().filter(|line| !line.is_filler()).take(50);
+    2 * sample().filter_map(sentence).filter(|rows| rows.len() > 1).count() > sample().count()
+}
+
 pub fn recognise(lines: &[Line]) -> bool {
     let sample = || lines.iter().filter(|line| !line.is_filler() && !line.text.starts_with('#')).take(50);
     // Sentences may have such tags too.
     let is_token = |row: &Row| row.columns.iter().all(|column| !column.contains(' '));
-    2 * sample().filter_map(row).filter(is_token).count() > sample().count()
+    2 * sample().filter_map(row).filter(is_token).count() > sample().count() || has_a_sentence_on_each_line(lines)
 }
 
 /// Each sentence is a text of its own, unless the file marks its documents.
 pub fn read(lines: &[Line]) -> Result<Vec<Annotated>, Error> {
+    if has_a_sentence_on_each_line(lines) {
+        let read = |line| {
+            let text = sentence(line).and_then(|rows| document(&[rows], 0, false));
+            text.ok_or_else(|| line.error("expected a sentence, a tab, and a tag such as O or PER-B for each word"))
+        };
+        return lines.iter().filter(|line| !line.is_filler()).map(read).collect();
+    }
     let has_documents = lines.iter().any(|line| line.text.trim_start().starts_with(NEW_DOCUMENT));
     let mut documents: Vec<Vec<Vec<Row>>> = vec![vec![Vec::new()]];
     for line in lines {

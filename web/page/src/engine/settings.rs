@@ -2,9 +2,17 @@
 
 use imrad_protocol::engine::Task;
 use leptos::prelude::window;
+use wasm_bindgen::prelude::*;
 use web_sys::Url;
 
 use crate::state::EngineKind;
+
+#[wasm_bindgen]
+extern "C" {
+    /// From start.js.
+    #[wasm_bindgen(js_name = addressOf)]
+    fn address_of(path: &str) -> String;
+}
 
 fn address() -> Result<Url, String> {
     Ok(window().location().href().and_then(|href| Url::new(&href)).map_err(|_| "the page has no address")?)
@@ -25,6 +33,6 @@ pub fn model(task: Task) -> Result<String, String> {
     };
     let page = address()?;
     let path = page.search_params().get(key).unwrap_or_else(|| shipped.into());
-    let model = Url::new_with_base(&path, &page.href()).ok().filter(|model| model.origin() == page.origin());
+    let model = Url::new(&address_of(&path)).ok().filter(|model| model.origin() == page.origin());
     Ok(model.ok_or_else(|| format!("?{key}= must be a path on this site, and is {path}"))?.href())
 }

@@ -11,8 +11,9 @@ pub const STANDARD_INPUT: &str = "-";
 /// The records of each file in turn. An error names its file.
 pub fn records(files: &[PathBuf], column: Option<&str>) -> impl Iterator<Item = Result<Record>> + Send {
     files.iter().flat_map(move |file| {
-        let name = if file == STANDARD_INPUT { "standard input".into() } else { file.display().to_string() };
-        let records = open(file, column).unwrap_or_else(|error| Box::new(std::iter::once(Err(error))));
+        let (name, records) =
+            (name(file), bytes(file).map_err(Into::into).and_then(|bytes| read::records(bytes, column)));
+        let records = records.unwrap_or_else(|error| Box::new(std::iter::once(Err(error))));
         records.map(move |record| {
             record.map_err(|error| match error {
                 read::Error::Column { .. } => anyhow!("{name}: {error}; name the abstract's with --column"),
@@ -22,10 +23,12 @@ pub fn records(files: &[PathBuf], column: Option<&str>) -> impl Iterator<Item = 
     })
 }
 
-fn open(file: &Path, column: Option<&str>) -> Result<read::Records<'static>, read::Error> {
-    let bytes: Box<dyn Read + Send> =
-        if file == STANDARD_INPUT { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(file)?) };
-    read::records(bytes, column)
+pub fn name(file: &Path) -> String {
+    if file == STANDARD_INPUT { "standard input".into() } else { file.display().to_string() }
+}
+
+pub fn bytes(file: &Path) -> io::Result<Box<dyn Read + Send>> {
+    Ok(if file == STANDARD_INPUT { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(file)?) })
 }
 
 /// Whether the shell feeds `path` to standard input.

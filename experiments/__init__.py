@@ -1,0 +1,1 @@
+"""Studies that run many imrad commands. Each is one `cargo xtask` command."""

@@ -1,0 +1,100 @@
+//! Teaching a model of roles, and making it small.
+
+use serde_json::Value;
+
+use crate::train::{desk_with_recipe, micro_f1};
+use crate::{Desk, column, json_lines};
+
+const DATA: &str = include_str!("../fixtures/labelled.txt");
+
+fn desk_with_teacher() -> Desk {
+    let desk = desk_with_recipe("epochs = 40\ndropout = 0");
+    desk.ok("train recipe.toml --out teacher", "");
+    desk
+}
+
+#[test]
+fn a_student_learns_from_its_teachers_probabilities_alone() {
+    let desk = desk_with_teacher();
+    // These labels are wrong, and a `teacher_share` of 1 never looks at them.
+    desk.write("wrong.txt", DATA.replace("METHODS", "X").replace("RESULTS", "METHODS").replace("X\t", "RESULTS\t"));
+    desk.ok("teach --labelled wrong.txt --teacher teacher --teacher teacher -o taught.jsonl", "");
+    let first = json_lines(str::from_utf8(&desk.read("taught.jsonl")).unwrap()).remove(0);
+    assert!(
+        column(&first, "role")[2] == "results" && column(&first, "probabilities")[2]["methods"].as_f64() > Some(0.9)
+    );
+    for (share, run) in [(1, "taught"), (0, "misled")] {
+        desk.ok(
+            &format!("train recipe.toml --train taught.jsonl --seed 2 --set teacher_share={share} --out {run}"),
+            "",
+        );
+    }
+    assert!(micro_f1(&desk, "taught") == 100.0 && micro_f1(&desk, "misled") < 60.0);
+
+    desk.ok(
+        "teach - --relabel wrong.txt --teacher teacher -o plain.jsonl",
+        "We randomised 60 nurses. Pain fell by 20%.",
+    );
+    let lines = json_lines(str::from_utf8(&desk.read("plain.jsonl")).unwrap());
+    assert!(column(&lines[0], "text").len() == 2 && column(&lines[1], "role")[2] == "methods");
+}
+
+#[test]
+fn a_label_may_cover_several_roles() {
+    let desk = desk_with_teacher();
+    desk.write("coarse.txt", DATA.replace("RESULTS", "Finding").replace("CONCLUSIONS", "Finding"));
+    let score = |options: &str| {
+        json_lines(&desk.ok(&format!("eval teacher coarse.txt --json {options}"), ""))[0]["micro_f1"].clone()
+    };
+    assert_eq!(score("--covers finding=results,conclusions --running-text"), 100.0);
+    assert!(score("--covers finding=results").as_f64() < Some(90.0));
+
+    // The coarse copy does not pull conclusions towards results, though it is most of the data.
+    let data = "--train data.txt --train coarse.txt --train coarse.txt --train coarse.txt";
+    desk.ok(
+        &format!(
+            "train recipe.toml {data} --set covers={{finding=['results','conclusions']}} --set thin=0.3 --out both"
+        ),
+        "",
+    );
+    assert_eq!(micro_f1(&desk, "both"), 100.0);
+}
+
+#[test]
+fn a_run_learns_on_from_another_with_its_head() {
+    let desk = desk_with_teacher();
+    desk.ok("train recipe.toml --encoder teacher --epochs 1 --set encoder_rate=0 --set head_rate=0 --out same", "");
+    assert_eq!(micro_f1(&desk, "same"), 100.0);
+}
+
+#[test]
+fn fewer_bits_pieces_and_columns_keep_a_model_right() {
+    let desk = desk_with_recipe("epochs = 40\ndropout = 0");
+    let shape = r#"{"vocab_size": 0, "hidden_size": 48, "num_hidden_layers": 1, "num_attention_heads": 2,
+        "intermediate_size": 64, "max_position_embeddings": 96, "type_vocab_size": 2}"#;
+    desk.write("shape.json", shape);
+    desk.ok("corpus data.txt -o corpus.txt", "");
+    desk.ok("vocab corpus.txt", "");
+    desk.ok("train recipe.toml --encoder shape.json --set vocabulary=vocab.json --out wide", "");
+    let pieces = desk.json("vocab.json")["model"]["vocab"].as_object().unwrap().len();
+    let mut sizes = Vec::new();
+    for options in
+        ["", "--bits 5", &format!("--bits 5 --embedding-bits 4 --vocab-size {} --corpus corpus.txt", pieces - 20)]
+    {
+        desk.ok(&format!("quantize wide -o small.safetensors {options}"), "");
+        assert_eq!(micro_f1(&desk, "small.safetensors"), 100.0, "{options}");
+        sizes.push(desk.read("small.safetensors").len());
+    }
+    assert!(sizes.is_sorted_by(|a, b| a > b), "{sizes:?}");
+    desk.fails("quantize small.safetensors --bits 4 -o again.safetensors", "quantised already");
+
+    // One column goes to the mean that a layer norm removes, so 47 of 48 lose just one direction.
+    let still = "train recipe.toml --encoder wide --epochs 1 --set encoder_rate=0 --set head_rate=0";
+    let first_loss = |run: &str, options: &str| {
+        desk.ok(&format!("{still} {options} --out {run}"), "");
+        desk.metrics(run).remove(0).get("loss").and_then(Value::as_f64).unwrap()
+    };
+    let (whole, most, few) =
+        (first_loss("whole", ""), first_loss("most", "--set embedding=47"), first_loss("few", "--set embedding=3"));
+    assert!(whole < 0.1 && most < 0.1 && few > 0.3, "{whole} {most} {few}");
+}
