@@ -21,7 +21,9 @@ data, work = Path(sys.argv[1]), Path(sys.argv[2]) / "korean"
 def imrad(command: str) -> tuple[float, float]:
     """Its seconds, and the peak of its own memory in MB. Pages of mapped files are the system's to drop."""
     started, peak = time.perf_counter(), 0
-    with subprocess.Popen([IMRAD, *command.split()], cwd=work, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as job:
+    with subprocess.Popen(
+        [IMRAD, *command.split()], cwd=work, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as job:
         while job.poll() is None:
             found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{job.pid}/status").read_text())
             peak = max(peak, int(found[1]) if found else 0)
@@ -50,7 +52,7 @@ def agreement() -> str:
     plain = re.compile(r"\[[^\[\]]{1,9}\]|[^가-힣]")
     ours, theirs = ({plain.sub("", part) for part in parts if len(part) > 10} - {""} for parts in found)
     both = len(ours & theirs)
-    return f"KSS has {both / len(ours):.1%} of our {len(ours)} sentences, and we have {both / len(theirs):.1%} of its {len(theirs)}."
+    return f"{both} sentences are among both our {len(ours)} and KSS's {len(theirs)}."
 
 
 def steps(size: str, width: float, batch: int, count: int) -> Iterator[Row]:
@@ -61,7 +63,10 @@ def steps(size: str, width: float, batch: int, count: int) -> Iterator[Row]:
 
     times = {precision: ours(precision) for precision in ("f32", "bf16")}
     imrad(f"export {size}-f32 -o {size}")
-    job = {"config": json.loads((work / size / "config.json").read_text()), "shard": str(work / "shards-1/00000.tokens")}
+    job = {
+        "config": json.loads((work / size / "config.json").read_text()),
+        "shard": str(work / "shards-1/00000.tokens"),
+    }
     job |= {"width": width, "batch": batch, "steps": count, "length": 512, "threads": THREADS}
     peers = []
     for records in (1, batch):
@@ -86,7 +91,9 @@ def main() -> None:
     # Neither side writes, so that the disk is not what is timed.
     seconds, _ = imrad("corpus patents-10.jsonl -o /dev/null")
     theirs = peer("bench.korean_peers", "corpus", "patents-10.jsonl", "/dev/null")
-    print(Row(f"`imrad corpus`, {megabytes('patents-10.jsonl'):.0f} MB", 1000 * seconds, 1000 * theirs, "ms"), flush=True)
+    print(
+        Row(f"`imrad corpus`, {megabytes('patents-10.jsonl'):.0f} MB", 1000 * seconds, 1000 * theirs, "ms"), flush=True
+    )
 
     _, memory["vocab", 1] = imrad("vocab corpus-1.txt --method=mwp")
     _, memory["vocab", 10] = imrad("vocab corpus-10.txt --method=mwp -o vocab-10.json")

@@ -1,6 +1,7 @@
 """What a researcher would write in Python for a corpus and for its records, on a process for each core.
 
-python -m bench.korean_peers corpus|pack INPUT OUTPUT [TOKENIZER]. Prints the seconds that the work took, without imports.
+python -m bench.korean_peers corpus|pack INPUT OUTPUT [TOKENIZER].
+Prints the seconds that the work took, without imports.
 """
 
 import itertools

@@ -14,7 +14,9 @@ MASK = 4
 job = json.loads(Path(sys.argv[1]).read_text())
 torch.set_num_threads(job["threads"])
 config = job["config"]
-narrowed = {key: round(config[key] * job["width"]) for key in ("hidden_size", "num_attention_heads", "intermediate_size")}
+narrowed = {
+    key: round(config[key] * job["width"]) for key in ("hidden_size", "num_attention_heads", "intermediate_size")
+}
 discriminator = ElectraForPreTraining(ElectraConfig(**config)).train()
 generator = ElectraForMaskedLM(ElectraConfig(**config | narrowed)).train()
 generator.electra.embeddings = discriminator.electra.embeddings

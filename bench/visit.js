@@ -10,13 +10,13 @@ import { QUIET, serve } from "../tests/support/site.js";
 import { address, folders, runner } from "./sides.js";
 
 /**
- * The time from navigation to the first abstract's result, and the tab's peak memory after them all.
+ * The time from navigation to the first abstract's result, and the tab's peak memory after them all. Ours loads the shipped model.
  * @param {string} work
  * @param {import("./sides.js").Side} side
  * @param {import("./sides.js").Abstract[]} abstracts
  */
 export async function visit(work, side, abstracts) {
-  const [page, events] = [address(side, "MiniLM"), new EventTarget()];
+  const [page, events] = [side === "peer" ? address(side, "MiniLM") : "/site/?engine=cpu", new EventTarget()];
   const script = `(async () => { const ends = [];
     for (const abstract of ${JSON.stringify(abstracts).replaceAll("<", "\\u003c")}) ends.push((await (${runner(side)})(abstract))[1]);
     fetch("/done?" + ends[0]); })();`;

@@ -13,6 +13,8 @@ from . import baselines, splits
 HERE = Path(__file__).parent
 SEEDS = (1, 2, 3)
 VOCABULARY_SIZE = 8000
+# In long records alone, a run this short may never find that neighbours tell a token.
+RECORD_LENGTHS = (128, 16)
 # Each row's corpus, and its tokenizer.
 ROWS = {
     "No pre-training, MWP": (None, "mwp"),
@@ -57,7 +59,9 @@ def prepare() -> None:
     make("wikipedia.txt", "corpus", "sets/wikipedia.txt", *without)
     # One vocabulary serves both corpora, so that the rows differ only in what they were pre-trained on.
     for method in ("mwp", "msp"):
-        make(f"{method}.json", "vocab", "patents.txt", "wikipedia.txt", f"--method={method}", f"--size={VOCABULARY_SIZE}")
+        make(
+            f"{method}.json", "vocab", "patents.txt", "wikipedia.txt", f"--method={method}", f"--size={VOCABULARY_SIZE}"
+        )
 
 
 def pretrain(row: str) -> list[str]:
@@ -65,10 +69,18 @@ def pretrain(row: str) -> list[str]:
     corpus, method = ROWS[row]
     if corpus is None:
         return ["--encoder=tiny", f"--set=vocabulary={method}.json"]
-    shards, run = f"shards/{corpus}-{method}", f"runs/{corpus}-{method}"
-    make(shards, "pack", f"{corpus}.txt", f"--vocab={method}.json", "--length=128")
+    run, shards = f"runs/{corpus}-{method}", []
+    for length in RECORD_LENGTHS:
+        make(
+            f"shards/{corpus}-{method}-{length}",
+            "pack",
+            f"{corpus}.txt",
+            f"--vocab={method}.json",
+            f"--length={length}",
+        )
+        shards.append(f"--train=shards/{corpus}-{method}-{length}")
     print(f"Pre-training {run}", file=sys.stderr)
-    imrad("train", HERE / "../../trainer/recipes/electra-tiny.toml", f"--train={shards}", f"--out={run}", "--resume")
+    imrad("train", HERE / "../../trainer/recipes/electra-tiny.toml", *shards, f"--out={run}", "--resume")
     return [f"--encoder={run}"]
 
 
@@ -95,13 +107,18 @@ def main() -> None:
     with ThreadPoolExecutor(int(os.environ.get("JOBS", os.cpu_count() or 1))) as pool:
         encoders = dict(zip(ROWS, pool.map(pretrain, ROWS), strict=True))
         jobs = [(row, name, seed) for seed in SEEDS for name in SETS for row in ROWS]
-        results = dict(zip(jobs, pool.map(lambda job: fine_tune(job[0], encoders[job[0]], *job[1:]), jobs), strict=True))
+        results = dict(
+            zip(jobs, pool.map(lambda job: fine_tune(job[0], encoders[job[0]], *job[1:]), jobs), strict=True)
+        )
     table = [["", *(heading for heading, _, _ in SETS.values())], ["---", *["---:"] * len(SETS)]]
     table += [[row, *(spread([results[row, name, seed] for seed in SEEDS]) for name in SETS)] for row in ROWS]
-    simple = {name: baselines.accuracies(out / f"sets/{name}.train", out / f"sets/{name}.test") for name in ("ynat", "patents")}
+    simple = {
+        name: baselines.accuracies(out / f"sets/{name}.train", out / f"sets/{name}.test")
+        for name in ("ynat", "patents")
+    }
     table += [[row, *(f"{simple[name][row]:.1f}" if name in simple else "" for name in SETS)] for row in simple["ynat"]]
     text = "".join(f"| {' | '.join(cells)} |\n" for cells in table)
-    text += "\nTest scores of a tiny model on stand-in data: the mean and deviation of three seeds. They are not the paper's.\n"
+    text += "\nTest scores of a tiny model on stand-in data, over three seeds. They are not the paper's.\n"
     (out / "table.md").write_text(text, encoding="utf-8")
     print(text, end="")
 

@@ -63,7 +63,9 @@ def prepare(data: Path, out: Path) -> None:
     patents = [map(json.loads, lines(read(data, f"patents-{part}.jsonl"))) for part in PARTS]
     keys = {"title": "title", "abstract": "abstract", "label": "ipc_subclass"}
     classed = [[row for row in rows if row["ipc_subclass"]] for rows in patents]
-    write_documents("patents", [[{ours: row[theirs] for ours, theirs in keys.items()} for row in rows] for rows in classed])
+    write_documents(
+        "patents", [[{ours: row[theirs] for ours, theirs in keys.items()} for row in rows] for rows in classed]
+    )
 
     (out / "held-out.jsonl").write_text("".join(json.dumps({"text": text}) + "\n" for text in held_out))
     # KorQuAD's passages are from another revision of Wikipedia, so their sentences alone would not find them.

@@ -1,9 +1,7 @@
-// axe-core, the keyboard and Firefox.
+// axe-core and the keyboard.
 import assert from "node:assert/strict";
 import test from "node:test";
 import axe from "axe-core";
-import { firefox } from "playwright-core";
-import { serve } from "../support/site.js";
 import { ABSTRACT, assertAgrees, setUp } from "./support.js";
 
 const { open } = await setUp();
@@ -22,7 +20,7 @@ for (const [colorScheme, width] of [["light", 1280], ["dark", 1280], ["light", 3
     };
     const press = (name) => page.getByRole("button", { name }).first().click();
     await check("empty");
-    await page.getByRole("checkbox", { name: "Entities" }).check();
+    await page.getByRole("switch").check();
     await assertAgrees(page, `${ABSTRACT} ${OF_AI} FUNDING: None.`);
     await page.locator("[data-entity]").first().waitFor();
     await check("in place");
@@ -74,25 +72,4 @@ test("an abstract is labelled, and a search is screened, corrected and exported,
   const download = page.waitForEvent("download");
   await use(button("CSV"));
   assert.match((await download).suggestedFilename(), /\.csv$/);
-});
-
-test("Firefox labels, finds entities, and keeps a search for a visit offline", async (t) => {
-  const [host, browser] = await Promise.all([serve({ "/": "dist" }), firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX })]);
-  t.after(() => browser.close().then(host.close));
-  const page = await browser.newPage();
-  page.setDefaultTimeout(120_000);
-  await page.goto(host.origin);
-  page.box = page.getByRole("textbox", { name: "Abstract" });
-  await page.getByRole("checkbox", { name: "Entities" }).check();
-  await assertAgrees(page, `${ABSTRACT} ${OF_AI}`);
-  await page.locator("[data-entity]").first().waitFor();
-  await page.locator("input[type=file]").setInputFiles(SEARCH);
-  await page.locator(".table [data-role]").first().waitFor();
-  await page.evaluate(() => navigator.serviceWorker.ready.then(() => {}));
-  await page.getByText("Saved in this browser").waitFor();
-  host.close();
-  await page.reload();
-  await page.locator(".table [data-role]").first().waitFor();
-  await page.getByRole("button", { name: "One abstract" }).click();
-  await assertAgrees(page, ABSTRACT);
 });

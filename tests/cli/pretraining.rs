@@ -30,8 +30,8 @@ pub fn desk_with_shards(method: &str) -> Desk {
     assert_eq!(report.lines().count(), 3, "{report}");
     desk.ok("pack corpus.txt --length 32", "");
     desk.write("shape.json", SHAPE);
-    let settings = "encoder = 'shape.json'\ntrain = 'shards'\ngenerator_width = 1\nbatch = 8\nencoder_rate = 1e-2\nhead_rate = 1e-2";
-    desk.write("recipe.toml", format!("task = 'pretrain'\ndetection_weight = 2\nsteps = 400\n{settings}"));
+    let settings = "encoder = 'shape.json'\ntrain = 'shards'\ngenerator_width = 1\nbatch = 8\nencoder_rate = 5e-3\nhead_rate = 5e-3";
+    desk.write("recipe.toml", format!("task = 'pretrain'\ndetection_weight = 2\nsteps = 800\n{settings}"));
     desk
 }
 
@@ -45,19 +45,20 @@ fn korean_text_becomes_a_model_for_each_task() {
         let desk = desk_with_shards(method);
         let nouns = desk.json("vocab.json")["morphemes"]["nouns"].clone();
         assert_eq!(nouns.as_array().unwrap().contains(&"회로기판".into()), method == "msp", "{nouns}");
-        desk.ok("train recipe.toml --dev shards --out pretrained", "");
+        desk.ok("train recipe.toml --dev shards --dropout 0 --out pretrained", "");
         let metrics = Vec::from_iter(desk.metrics("pretrained").into_iter().filter(|line| line.get("loss").is_some()));
-        let mean =
-            |steps: &[Value], key: &str| steps.iter().map(|step| step[key].as_f64().unwrap()).sum::<f64>() / 20.0;
-        let change = |key| mean(&metrics[380..400], key) - mean(&metrics[..20], key);
+        let mean = |steps: &[Value], key: &str| {
+            steps.iter().map(|step| step[key].as_f64().unwrap()).sum::<f64>() / steps.len() as f64
+        };
+        let change = |key| mean(&metrics[700..], key) - mean(&metrics[..20], key);
         assert!(
             change("generator_loss") < -1.5
                 && change("generator_accuracy") > 0.2
                 && change("discriminator_loss") < -0.1
         );
         assert!(
-            mean(&metrics[380..400], "discriminator_precision") > 0.0
-                && mean(&metrics[380..400], "discriminator_recall") > 0.0
+            mean(&metrics[700..], "discriminator_precision") > 0.0
+                && mean(&metrics[700..], "discriminator_recall") > 0.0
         );
         desk.ok("export pretrained -o electra", "");
         assert_eq!(desk.json("electra/config.json")["architectures"][0], "ElectraForPreTraining");
@@ -70,7 +71,10 @@ fn korean_text_becomes_a_model_for_each_task() {
 
 fn classes(desk: &Desk) {
     let rows = each(|thing, class, place| format!("{},{class}\n", sentence(thing, place)));
-    desk.write("classes.csv", format!("문장,분야\n{}", rows.concat()));
+    desk.write(
+        "classes.csv",
+        format!("문장,분야\n{}", rows.concat().replacen("원예", "\u{110b}\u{116f}\u{11ab}예 ", 1)),
+    );
     let train = format!("train --task classes --train classes.csv --set text_columns=문장 --epochs 15 {LEARN}");
     desk.fails(&format!("{train} --encoder electra"), "--set class_column");
     // The exported folder is the same encoder as the run, morpheme step and all.
@@ -175,6 +179,7 @@ fn any_encoder_learns_on_from_plain_abstracts() {
         |path| Vec::from_iter(tensors(path).into_iter().map(|(name, stored)| (name, stored.shape, stored.bytes)));
     assert!(values(desk.path("exported/model.safetensors")) == values(format!("{encoder}/model.safetensors").into()));
 
+    desk.fails("pack corpus.txt", "vocab.json: there is no such file");
     desk.fails("pack corpus.txt --vocab exported", "not an empty folder");
     desk.ok("pack corpus.txt --vocab exported -o long", "");
     desk.fails(&format!("{train} --train long"), "pack with --length 96");

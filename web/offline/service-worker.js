@@ -8,6 +8,7 @@ const MILLISECONDS_FOR_THE_PAGE = 3000;
 const site = new URL(worker.registration.scope);
 const hashes = new Map(FILES.map(([path, hash]) => [new URL(path, site).href, hash]));
 const [page] = hashes.keys();
+const pause = () => new Promise((wake) => setTimeout(wake, MILLISECONDS_FOR_THE_PAGE));
 const store = () => caches.open(`imrad ${site.pathname}`);
 
 /**
@@ -38,9 +39,10 @@ async function install() {
   await worker.skipWaiting();
 }
 
-/** An open tab may be of an earlier deployment, and still want its files. So may a later one's worker. */
-async function tidy(/** @type {string} */ newTab) {
-  await worker.clients.get(newTab);
+/** An open tab may be of an earlier deployment, and still want its files. */
+async function tidy() {
+  // A tab is not counted until its page has come.
+  await pause();
   const [cache, tabs] = await Promise.all([store(), worker.clients.matchAll({ includeUncontrolled: true })]);
   if (tabs.filter(({ url }) => url.startsWith(site.href)).length > 1 || worker.registration.installing) return;
   await Promise.all((await cache.keys()).filter(({ url }) => !hashes.has(url)).map((old) => cache.delete(old)));
@@ -50,11 +52,11 @@ async function tidy(/** @type {string} */ newTab) {
 async function navigate(/** @type {FetchEvent} */ event) {
   const [fresh, kept] = [fetch(event.request), await (await store()).match(page)];
   if (!kept) return fresh;
-  const late = new Promise((resolve) => setTimeout(resolve, MILLISECONDS_FOR_THE_PAGE, kept));
+  const late = pause().then(() => kept);
   const response = await Promise.race([fresh.then((response) => (response.status < 500 ? response : kept), () => kept), late]);
   // Only when the host's page is this one is it certain that no newer deployment is being stored.
   const same = async () => (await response.clone().text()) === (await (await (await store()).match(page))?.text());
-  if (response !== kept) event.waitUntil(same().then((same) => (same ? tidy(event.resultingClientId) : undefined)));
+  if (response !== kept) event.waitUntil(same().then((same) => (same ? tidy() : undefined)));
   return response;
 }
 

@@ -65,6 +65,15 @@ impl Record {
         self.first(Part::Journal)
     }
 
+    /// The first few authors, the year and the journal, as one line.
+    pub fn byline(&self, most_authors: usize) -> String {
+        let authors = self.authors();
+        let others = if authors.len() > most_authors { " et al." } else { "" };
+        let authors = authors[..most_authors.min(authors.len())].join("; ") + others;
+        let parts = [Some(authors), self.year().map(|year| year.to_string()), self.journal()];
+        Vec::from_iter(parts.into_iter().flatten().filter(|part| !part.is_empty())).join(" · ")
+    }
+
     /// The address of the record's DOI, or else of its page in PubMed. No other site can be smuggled into it.
     pub fn link(&self) -> Option<String> {
         let escape = |doi: String| doi.replace('%', "%25").replace('#', "%23").replace('?', "%3F");

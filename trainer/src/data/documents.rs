@@ -7,8 +7,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use imrad_model::checkpoint::Columns;
 use imrad_records::{LONGEST_ABSTRACT, Record, read};
+use unicode_normalization::UnicodeNormalization;
 
-use super::Source;
+use super::{Source, plain_label};
 use crate::files;
 
 const USUAL_CLASS_COLUMNS: [&str; 5] = ["label", "class", "category", "target", "topic"];
@@ -65,7 +66,7 @@ pub fn read(path: &Path, columns: &Columns) -> Result<Vec<Classed>> {
         for record in &records {
             let (parts, class) = (parts(record, columns)?, value(record, class).unwrap_or_default());
             // A class keeps the letter case that it first has.
-            let class: &String = spellings.entry(class.trim().to_lowercase()).or_insert_with(|| class.trim().into());
+            let class: &String = spellings.entry(plain_label(&class)).or_insert_with(|| class.trim().nfkc().collect());
             documents.extend((!parts.is_empty() && !class.is_empty()).then(|| Classed { parts, class: class.clone() }));
         }
         ensure!(

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use hf_hub::{HFClientSync, HFError};
 use imrad_model::encoder::EncoderConfig;
 use imrad_model::tensors::{Stored, Tensors};
@@ -76,6 +76,9 @@ fn locate(name: &str, file: &str) -> Result<Option<PathBuf>> {
     if folder.is_dir() {
         return Ok(Some(folder.join(file)).filter(|path| path.exists()));
     }
+    // The name of a file that is missing is nobody else's business.
+    let is_file = folder.extension().is_some_and(|extension| extension == "json" || extension == "safetensors");
+    ensure!(!is_file, "there is no such file");
     if folder.exists() || folder.is_absolute() || name.starts_with('.') || name.matches('/').count() > 1 {
         bail!("it is not a folder");
     }

@@ -21,6 +21,8 @@ pub struct Base {
     pub recipe: Recipe,
     pub tokenizer: Tokenizer,
     pub description: Description,
+    /// Where a head starts on a random encoder, in place of a random draw.
+    pub priors: Tensors<'static>,
     encoder: Pretrained,
 }
 
@@ -73,6 +75,7 @@ impl Base {
             recipe: recipe.clone(),
             tokenizer: dictionary::tokenizer(&encoder.tokenizer)?.within(vocab_size),
             description: Description { config, labels, tokenizer: encoder.tokenizer.clone(), calibration },
+            priors: Tensors::default(),
             encoder,
         })
     }
@@ -106,6 +109,7 @@ impl Base {
         let config = &self.description.config.encoder;
         if self.encoder.is_random() {
             draw_places(&mut tensors, config);
+            tensors.0.extend(self.priors.0.clone());
         } else if config.embedding_size != self.encoder.config.embedding_size {
             tensors.0.retain(|name, _| !name.starts_with("generator."));
             narrow_embeddings(&mut tensors, config.embedding_size)?;

@@ -5,9 +5,10 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use burn::tensor::Tensor;
 use imrad_corpus::shards::Shards;
-use imrad_corpus::tokenizer::are_alike;
+use imrad_corpus::tokenizer::{are_alike, size};
 use imrad_model::checkpoint::HeadConfig;
 use imrad_model::pretraining::{Electra, Masked};
+use imrad_model::tensors::{Stored, Tensors};
 use imrad_model::{Device, Loader};
 
 use super::{Base, Counts, Evaluation, Findings, Task};
@@ -17,6 +18,8 @@ use crate::report;
 
 /// The most records of the dev set that are scored, spread evenly over it.
 const DEV_RECORDS: usize = 1024;
+/// The most records whose tokens are counted, likewise.
+const COUNTED_RECORDS: usize = 8192;
 
 pub struct Pretrain {
     base: Base,
@@ -35,6 +38,23 @@ impl Records {
 
     fn len(&self) -> usize {
         self.0.iter().map(|shards| shards.index.records).sum()
+    }
+
+    /// The output biases that would be right with no other knowledge.
+    ///
+    /// Left to learn these through its layers, a random model gives every token the same state, and may never recover.
+    fn priors(&self, vocab_size: usize, mask_rate: f32) -> Tensors<'static> {
+        let mut counts = vec![1f32; vocab_size];
+        for (shards, number) in
+            (0..self.len()).step_by(self.len().div_ceil(COUNTED_RECORDS)).map(|number| self.find(number))
+        {
+            shards.record(number).into_iter().for_each(|id| counts[id as usize] += 1.0);
+        }
+        let mean = counts.iter().sum::<f32>() / vocab_size as f32;
+        let logits = Vec::from_iter(counts.iter().map(|count| (count / mean).ln()));
+        let replaced = (mask_rate / (1.0 - mask_rate).max(0.01)).ln();
+        let biases = [("generator.bias", logits), ("detector.classifier.bias", vec![replaced])];
+        Tensors(biases.map(|(name, values)| (name.into(), Stored::owning(&values, vec![values.len()]))).into())
     }
 
     fn find(&self, mut number: usize) -> (&Shards, usize) {
@@ -63,6 +83,8 @@ impl Pretrain {
         );
         base.forget_positions_from(longest);
         let own = serde_json::from_str(&base.description.tokenizer)?;
+        let (pieces, embeddings) = (size(&own), base.description.config.encoder.vocab_size);
+        ensure!(pieces <= embeddings, "the tokenizer has {pieces} pieces, and the encoder only {embeddings}");
         for shards in all() {
             ensure!(
                 are_alike(&serde_json::from_str(&shards.tokenizer)?, &own),
@@ -70,6 +92,7 @@ impl Pretrain {
             );
         }
         let mask = base.tokenizer.id("[MASK]").context("pre-training masks tokens")?;
+        base.priors = train.priors(embeddings, recipe.mask_rate as f32);
         Ok(Self { base, train, dev, mask })
     }
 

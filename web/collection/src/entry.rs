@@ -6,6 +6,9 @@ use imrad_records::{LabelledRecord, Sentence};
 
 use crate::query::{Index, Part};
 
+/// What is said of a record that has no roles so far.
+pub const WAITING: &str = "Not labelled yet.";
+
 pub struct Entry {
     /// Its model's name is empty until it is labelled.
     pub labelled: LabelledRecord,

@@ -6,10 +6,11 @@ use std::io::{self, Write};
 
 use imrad_protocol::engine::Task;
 use imrad_protocol::library::{Export, Id, Scope};
-use imrad_records::write::{Format, Legend, Writer};
+use imrad_records::write::{self, Format, Legend};
 use imrad_records::{LabelledRecord, model_names};
 
 use crate::Collection;
+use crate::entry::WAITING;
 
 impl Collection {
     /// Gives the format that was written.
@@ -26,19 +27,14 @@ impl Collection {
         let model = model_names(&roles_model, self.catalogue.entity_model.as_deref());
         let legend =
             Legend { model, roles: self.catalogue.roles.clone(), entity_types: self.catalogue.entity_types.clone() };
-        let mut writer = Writer::new(out, format, legend);
-        for &id in ids.iter().filter(|_| format.needs_survey()) {
-            writer.survey(&self.exported(id, &roles_model))?;
-        }
-        ids.iter().try_for_each(|&id| writer.write(&self.exported(id, &roles_model)))?;
-        writer.finish().map(|_| format)
+        write::all(out, format, legend, ids.iter().map(|&id| self.exported(id, &roles_model))).map(|_| format)
     }
 
     fn exported(&self, id: Id, roles_model: &str) -> Cow<'_, LabelledRecord> {
         let entry = &self.entries[id];
         let mut labelled = Cow::Borrowed(&entry.labelled);
         if entry.waits_for(Task::Roles) {
-            labelled.to_mut().labelling.warning = Some("Not labelled yet.".into());
+            labelled.to_mut().labelling.warning = Some(WAITING.into());
         } else if labelled.record.text.is_none() {
             labelled.to_mut().model = roles_model.into();
         } else if labelled.labelling.entities.is_some() {

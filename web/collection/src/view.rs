@@ -3,10 +3,10 @@
 use imrad_protocol::engine::Task;
 use imrad_protocol::library::{Cell, Detail, Heading, Id, Row, View, Window};
 use imrad_protocol::passage::{Passage, passages, runs};
-use imrad_records::{LabelledRecord, Mark, Record, Tally};
+use imrad_records::{LabelledRecord, Mark, Tally};
 
 use crate::Collection;
-use crate::entry::part;
+use crate::entry::{WAITING, part};
 use crate::query::Part;
 
 /// More bytes than the widest cell shows, and as many as the narrowest does.
@@ -74,10 +74,10 @@ impl Collection {
         Heading {
             id,
             title,
-            byline: byline(record, authors),
+            byline: record.byline(authors),
             mark: *mark,
             duplicate_of: duplicate_of.as_ref().map(ToString::to_string),
-            note: labelling.warning.clone().or(entry.waits_for(Task::Roles).then(|| "Not labelled yet.".into())),
+            note: labelling.warning.clone().or(entry.waits_for(Task::Roles).then(|| WAITING.into())),
         }
     }
 
@@ -88,14 +88,6 @@ impl Collection {
             self.query.hits(words, part(sentence, &self.catalogue.roles))
         })
     }
-}
-
-fn byline(record: &Record, most_authors: usize) -> String {
-    let authors = record.authors();
-    let others = if authors.len() > most_authors { " et al." } else { "" };
-    let authors = authors[..most_authors.min(authors.len())].join("; ") + others;
-    let parts = [Some(authors), record.year().map(|year| year.to_string()), record.journal()];
-    Vec::from_iter(parts.into_iter().flatten().filter(|part| !part.is_empty())).join(" · ")
 }
 
 fn cell(passages: Vec<&Passage>) -> Cell {

@@ -132,8 +132,9 @@ fn other_kinds_of_file_give_their_sentences() {
 
 #[test]
 fn a_large_text_keeps_its_order_and_its_fields() {
-    let line =
-        |number: usize| format!("{number}번째 문장은 이렇게 끝이 난다.\n{}", if number % 97 == 0 { "\n" } else { "" });
+    let line = |number: usize| {
+        format!("{number}번째 문장은 이렇게 끝이 난다.\n{}", if number.is_multiple_of(97) { "\n" } else { "" })
+    };
     let text = String::from_iter((1..20_000).map(line));
     assert!(corpus(&text) == text);
 }

@@ -86,11 +86,7 @@ fn write_citation(out: &mut impl Write, record: &Record, number: usize) -> io::R
         Some(link) => write!(out, "<b>{number}. <a href=\"{}\" rel=\"noreferrer\">{title}</a></b>", escaped(&link))?,
         None => write!(out, "<b>{number}. {title}</b>")?,
     }
-    let authors = record.authors();
-    let authors = if authors.len() > 2 { Some(format!("{} et al.", authors[0])) } else { Some(authors.join("; ")) };
-    let parts = [authors, record.journal(), record.year().map(|year| year.to_string())];
-    let parts = Vec::from_iter(parts.into_iter().flatten().filter(|part| !part.is_empty()));
-    write!(out, "<p>{}</p>", escaped(&parts.join(" · ")))
+    write!(out, "<p>{}</p>", escaped(&record.byline(2)))
 }
 
 fn write_whole(out: &mut impl Write, record: &Record) -> io::Result<()> {

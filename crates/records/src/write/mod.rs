@@ -6,6 +6,7 @@ pub(crate) mod jsonl;
 mod ris;
 mod text;
 
+use std::borrow::Borrow;
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
@@ -61,15 +62,17 @@ pub struct Legend {
 }
 
 /// Writes a whole file of records that are all at hand.
-pub fn all<'a, W: Write>(
+pub fn all<W: Write>(
     out: W,
     format: Format,
     legend: Legend,
-    records: impl IntoIterator<Item = &'a LabelledRecord> + Clone,
+    records: impl IntoIterator<Item: Borrow<LabelledRecord>> + Clone,
 ) -> io::Result<W> {
     let mut writer = Writer::new(out, format, legend);
-    records.clone().into_iter().try_for_each(|record| writer.survey(record))?;
-    records.into_iter().try_for_each(|record| writer.write(record))?;
+    if format.needs_survey() {
+        records.clone().into_iter().try_for_each(|record| writer.survey(record.borrow()))?;
+    }
+    records.into_iter().try_for_each(|record| writer.write(record.borrow()))?;
     writer.finish()
 }
 
