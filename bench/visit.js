@@ -25,8 +25,8 @@ export async function visit(work, side, abstracts) {
     // A browser is busy for a moment after it starts.
     if (url === "/start") return `<meta http-equiv="refresh" content="2; url=${page}">`;
     // The page's policy lets in no inline script but its own.
-    if (url === "/visit.js") return script;
-    if (url === page) return `${file}<script defer src="/visit.js"></script>`;
+    if (url.endsWith("/visit.js")) return script;
+    if (url === page) return `${file}<script defer src="visit.js"></script>`;
   });
   const profile = mkdtempSync(path.join(tmpdir(), "imrad-"));
   const flags = ["--headless", `--user-data-dir=${profile}`, ...QUIET, ...(process.getuid?.() === 0 ? ["--no-sandbox"] : [])];

@@ -1,1 +1,1 @@
-"""From raw Korean text to a table of scores. docs/pretraining.md has the method and the results."""
+"""From raw Korean text to a table of scores. docs/results.md has the method and the results."""
