@@ -38,6 +38,21 @@ function timeUntil(/** @type {Page} */ page, /** @type {string} */ event, /** @t
   );
 }
 
+/** Marks a record, opens one at a sentence and corrects that, and reports the time until each is drawn. */
+async function screen(/** @type {Page} */ page, /** @type {string} */ when) {
+  /** @type {[string, string, string, () => Promise<void>][]} */
+  const actions = [
+    ["a mark", "keydown", ".record[data-mark]", () => page.keyboard.press("i")],
+    ["opening a record", "click", ".chooser", () => page.locator(".record [data-role]").first().click()],
+    ["a correction", "click", ".reader .corrected", () => page.locator(".chooser [aria-pressed=false]").first().click()],
+  ];
+  for (const [name, event, selector, act] of actions) {
+    const [time] = await Promise.all([timeUntil(page, event, selector), page.waitForTimeout(500).then(act)]);
+    report(`${name} ${when}, against 100 ms`, time, 100);
+  }
+  await page.getByRole("button", { name: "Close" }).click();
+}
+
 /** @param {Page} page */
 const labelled = async (page) => Number((await page.locator(".account summary").textContent())?.match(/([\d,]+) labelled/)?.[1].replace(",", ""));
 
@@ -115,6 +130,7 @@ writeFileSync(file, Array.from({ length: RECORDS }, (_, index) => record(index))
   await page.waitForTimeout(15_000);
   const [last, elapsed] = [await labelled(page), performance.now() - started];
   report("the slowest search while labelling, against 100 ms", await search(page), 100);
+  await screen(page, "while labelling");
   report("a frame while scrolling and labelling, against 30 a second", await scroll(page), 1000 / 30);
   report("peak memory while labelling, against 1 GB", peakMemory("playwright").resident, 1000, "MB");
   await page.getByRole("button", { name: "Cancel" }).click();
@@ -128,6 +144,7 @@ writeFileSync(file, Array.from({ length: RECORDS }, (_, index) => record(index))
   const { browser, page } = await open("?model=/work/tiny.safetensors", file);
   await page.getByRole("button", { name: "Cancel" }).waitFor({ state: "detached", timeout: 900_000 });
   report("the slowest search once labelled, against 100 ms", await search(page), 100);
+  await screen(page, "once labelled");
   report("a frame while scrolling once labelled, against 30 a second", await scroll(page), 1000 / 30);
   await page.getByText("Export", { exact: true }).click();
   const started = performance.now();

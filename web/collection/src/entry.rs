@@ -4,6 +4,7 @@ use imrad_protocol::engine::Task;
 use imrad_protocol::passage::pieces;
 use imrad_records::{LabelledRecord, Sentence};
 
+use crate::commonest::Commonest;
 use crate::query::{Index, Part};
 
 /// What is said of a record that has no roles so far.
@@ -27,6 +28,13 @@ impl Entry {
     pub fn waits_for(&self, task: Task) -> bool {
         let LabelledRecord { record, labelling, model, .. } = &self.labelled;
         record.text.is_some() && if task == Task::Roles { model.is_empty() } else { labelling.entities.is_none() }
+    }
+
+    /// Counts them only once.
+    pub fn count_entities(&mut self, commonest: &mut Commonest) {
+        if let Some(entities) = self.labelled.labelling.entities.as_ref().filter(|_| self.entities.is_empty()) {
+            self.entities = commonest.add(entities);
+        }
     }
 
     pub fn build_index(&mut self, roles: &[String]) {

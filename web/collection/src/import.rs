@@ -53,20 +53,17 @@ impl Collection {
         }
         report.read = read.len();
         self.catalogue.files.push(report);
-        for record in read {
-            let id = self.push(record);
-            self.index(id);
-        }
+        read.into_iter().for_each(|record| self.push(record));
+        self.search();
         Ok(())
     }
 
     /// Its corrections stay in the record until it has sentences.
-    pub(crate) fn push(&mut self, record: Record) -> usize {
+    pub(crate) fn push(&mut self, record: Record) {
         self.bytes += size_of_record(&record);
         let labelling = if record.text.is_some() { Labelling::default() } else { Labelling::no_abstract() };
         let (mark, duplicate_of) = (record.review.mark, self.duplicates.check(&record));
         self.entries.push(Entry::new(LabelledRecord { record, labelling, model: String::new(), mark, duplicate_of }));
-        self.entries.len() - 1
     }
 }
 

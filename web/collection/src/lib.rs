@@ -22,9 +22,14 @@ pub use import::{LARGEST_FILE, Refusal};
 use query::Query;
 pub use saved::Shelf;
 
+/// Records that are indexed in about a frame's time.
+const INDEXED_AT_ONCE: usize = 500;
+
 #[derive(Default)]
 pub struct Collection {
     entries: Vec<Entry>,
+    /// How many records, from the first, have their index. The table need not wait for the rest.
+    indexed: usize,
     catalogue: Catalogue,
     duplicates: Duplicates,
     commonest: Commonest,
@@ -105,21 +110,25 @@ impl Collection {
         let parsed = Query::parse(&self.filter.query, &self.catalogue.roles);
         self.query_problem = parsed.as_ref().err().cloned();
         self.query = parsed.unwrap_or_default();
+        while self.query.has_terms() && self.index_more() {}
         self.entries.iter_mut().for_each(|entry| entry.matches = self.query.matches(&entry.index));
+    }
+
+    /// Readies some more records for a search, which would otherwise do that itself. Says whether any are left.
+    pub fn index_more(&mut self) -> bool {
+        for entry in self.entries[self.indexed..].iter_mut().take(INDEXED_AT_ONCE) {
+            entry.build_index(&self.catalogue.roles);
+            self.indexed += 1;
+        }
+        self.indexed < self.entries.len()
     }
 
     /// Follows a change to a record's labels.
     fn changed(&mut self, id: Id) {
         self.unsaved_notes.insert(id);
-        self.index(id);
-    }
-
-    fn index(&mut self, id: Id) {
         let entry = &mut self.entries[id];
         entry.build_index(&self.catalogue.roles);
         entry.matches = self.query.matches(&entry.index);
-        if let Some(entities) = entry.labelled.labelling.entities.as_ref().filter(|_| entry.entities.is_empty()) {
-            entry.entities = self.commonest.add(entities);
-        }
+        entry.count_entities(&mut self.commonest);
     }
 }

@@ -149,6 +149,10 @@ impl Query {
         hits
     }
 
+    pub fn has_terms(&self) -> bool {
+        !self.terms(true).is_empty()
+    }
+
     pub fn needs_roles(&self) -> bool {
         self.terms(true).iter().any(|term| matches!(term.part, Some(Part::Role(_))))
     }

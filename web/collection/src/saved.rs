@@ -71,15 +71,15 @@ impl Collection {
 
     /// Takes back one saved value. Give it each shelf in turn, by rising number, and then call [`Self::restored`].
     pub fn restore(&mut self, shelf: Shelf, json: &[u8]) -> Result<(), Box<dyn std::error::Error>> {
+        // One check of the whole is quicker than serde's of each string.
+        let json = simdutf8::basic::from_utf8(json)?;
         match shelf {
-            Shelf::Catalogue => self.catalogue = serde_json::from_slice::<Catalogue>(json)?,
+            Shelf::Catalogue => self.catalogue = serde_json::from_str::<Catalogue>(json)?,
             Shelf::Records => {
-                for record in serde_json::from_slice::<Vec<Record>>(json)? {
-                    self.push(record);
-                }
+                serde_json::from_str::<Vec<Record>>(json)?.into_iter().for_each(|record| self.push(record));
             }
             Shelf::Notes => {
-                let Notes { record, model, labelling, mark } = serde_json::from_slice(json)?;
+                let Notes { record, model, labelling, mark } = serde_json::from_str(json)?;
                 let labelled = &mut self.entries.get_mut(record).ok_or("a note has no record")?.labelled;
                 (labelled.model, labelled.labelling, labelled.mark) = (model, labelling, mark);
             }
@@ -89,6 +89,7 @@ impl Collection {
 
     pub fn restored(&mut self) {
         (self.records_saved, self.saved_catalogue) = (self.entries.len(), self.catalogue.clone());
-        (0..self.entries.len()).for_each(|id| self.index(id));
+        self.entries.iter_mut().for_each(|entry| entry.count_entities(&mut self.commonest));
+        self.search();
     }
 }

@@ -178,6 +178,17 @@ fn marks_and_corrections_go_into_each_export_and_come_back() {
 }
 
 #[test]
+fn a_search_finds_records_that_were_not_indexed_in_idle_time() {
+    let (mut collection, file) = (Collection::default(), "{\"abstract\": \"Mice ran.\"}\n".repeat(1200));
+    collection.add("first", file.as_bytes(), None).unwrap();
+    assert!(collection.index_more());
+    assert_eq!((view(&mut collection).shown, search(&mut collection, "mice").shown), (1200, 1200));
+    collection.add("second", file.as_bytes(), None).unwrap();
+    assert_eq!((view(&mut collection).matches, search(&mut collection, "-ran").shown), (2400, 0));
+    assert!(!collection.index_more());
+}
+
+#[test]
 fn the_commonest_entities_filter() {
     let mut collection = worked_on();
     assert_eq!(view(&mut collection).commonest, [("Thing".into(), vec![("mice".into(), 2)])]);

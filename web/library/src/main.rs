@@ -10,9 +10,9 @@ use std::rc::Rc;
 use imrad_collection::{Collection, LARGEST_FILE, Refusal};
 use imrad_protocol::library::{Export, Reply, Request, Scope};
 use imrad_worker::Failure;
-use js_sys::{Array, Uint8Array};
+use js_sys::{Array, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::JsFuture;
+use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{Blob, BlobPropertyBag};
 
 use store::Store;
@@ -20,6 +20,7 @@ use store::Store;
 fn main() {
     let (collection, mut store) = (Rc::new(RefCell::new(Collection::default())), None);
     imrad_worker::serve(async move |request, file| {
+        let adds_records = store.is_none() || matches!(request, Request::Add { .. });
         let store = match &mut store {
             Some(store) => store,
             None => store.insert(Store::open(collection.clone()).await),
@@ -45,6 +46,9 @@ fn main() {
             }
         };
         store.save(is_work);
+        if adds_records {
+            spawn_local(index_when_idle(collection.clone()));
+        }
         Ok((reply, JsValue::NULL))
     });
 }
@@ -66,6 +70,22 @@ async fn add(collection: &RefCell<Collection>, name: &str, file: Blob, column: O
         Err(Refusal::WhichColumn { problem, candidates }) => Reply::WhichColumn { problem, candidates },
         Err(Refusal::Other(problem)) => Reply::Refused(problem),
     }
+}
+
+async fn index_when_idle(collection: Rc<RefCell<Collection>>) {
+    loop {
+        let_the_page_in().await;
+        if !collection.borrow_mut().index_more() {
+            return;
+        }
+    }
+}
+
+/// Lets the page's requests be answered.
+async fn let_the_page_in() {
+    drop(
+        JsFuture::from(Promise::new(&mut |wake, _| drop(imrad_worker::scope().set_timeout_with_callback(&wake)))).await,
+    );
 }
 
 /// Grows the module's memory for the records in so many bytes.

@@ -8,13 +8,13 @@ use idb::{Database, Factory, TransactionMode};
 use imrad_collection::{Collection, Shelf};
 use imrad_protocol::database_name;
 use imrad_protocol::library::Storage;
-use imrad_worker::{Failure, notify, scope};
+use imrad_worker::{Failure, notify};
 use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::IdbTransaction;
 
-use crate::{free, lock, make_room};
+use crate::{free, let_the_page_in, lock, make_room};
 
 /// The version of the saved work's format.
 const VERSION: u32 = 1;
@@ -131,23 +131,28 @@ impl Store {
 }
 
 async fn restore(database: &Database) -> Result<Collection, Failure> {
-    let mut collection = Collection::default();
-    for shelf in Shelf::ALL {
-        let transaction = database.transaction(&[shelf.name()], TransactionMode::ReadOnly)?;
-        let values = transaction.object_store(shelf.name())?.get_all(None, None)?.await?;
-        let values = values.into_iter().map(JsCast::dyn_into).collect::<Result<Vec<Uint8Array>, _>>();
-        let values = values.map_err(|_| "a value is not bytes")?;
-        make_room(values.iter().map(|value| value.length() as usize).sum());
-        for value in values {
-            collection.restore(shelf, &value.to_vec())?;
-            free(&value);
-        }
+    // Asked for all at once, the browser reads the next shelf while this one is parsed.
+    let transaction = database.transaction(&Shelf::ALL.map(Shelf::name), TransactionMode::ReadOnly)?;
+    let ask = |shelf: Shelf| transaction.object_store(shelf.name())?.get_all(None, None).map(IntoFuture::into_future);
+    let requests = Shelf::ALL.into_iter().map(ask).collect::<Result<Vec<_>, _>>()?;
+    let mut restored = Ok(Collection::default());
+    for (shelf, request) in Shelf::ALL.into_iter().zip(requests) {
+        // Even after a failure, since a request that ends unheard would throw.
+        let values = request.await;
+        restored = restored.and_then(|collection| restore_shelf(collection, shelf, values?));
     }
+    let mut collection = restored?;
     collection.restored();
     Ok(collection)
 }
 
-/// Lets the page's requests be answered.
-async fn let_the_page_in() {
-    drop(JsFuture::from(Promise::new(&mut |wake, _| drop(scope().set_timeout_with_callback(&wake)))).await);
+fn restore_shelf(mut collection: Collection, shelf: Shelf, values: Vec<JsValue>) -> Result<Collection, Failure> {
+    let values = values.into_iter().map(JsCast::dyn_into).collect::<Result<Vec<Uint8Array>, _>>();
+    let values = values.map_err(|_| "a value is not bytes")?;
+    make_room(values.iter().map(|value| value.length() as usize).sum());
+    for value in values {
+        collection.restore(shelf, &value.to_vec())?;
+        free(&value);
+    }
+    Ok(collection)
 }
