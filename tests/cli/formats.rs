@@ -3,7 +3,7 @@
 use crate::train::assert_same_losses;
 use crate::{Desk, column, fixture, json_lines};
 
-const VERSIONS: [u32; 2] = [1, 2];
+const VERSIONS: [u32; 3] = [1, 2, 3];
 
 #[test]
 fn each_checkpoint_gives_the_labels_that_it_gave() {

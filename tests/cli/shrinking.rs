@@ -61,6 +61,21 @@ fn a_label_may_cover_several_roles() {
 }
 
 #[test]
+fn a_section_may_hold_the_role_that_its_abstract_lacks() {
+    let (desk, apart) = (desk_with_recipe("epochs = 60\ndropout = 0"), DATA.split_inclusive("\n\n").next().unwrap());
+    desk.write("data.txt", [apart, &apart.replace("OBJECTIVE", "BACKGROUND").repeat(2)].concat());
+    let belief_in_aim = |weight: f64| {
+        desk.ok(&format!("train recipe.toml --set joint_headings={weight} --out {weight}"), "");
+        desk.ok(&format!("teach --labelled data.txt --teacher {weight} -o taught.jsonl"), "");
+        let first = json_lines(str::from_utf8(&desk.read("taught.jsonl")).unwrap()).remove(0);
+        column(&first, "probabilities")[1]["objective"].as_f64().unwrap()
+    };
+    // One heading in three calls the aim an objective.
+    let (as_headed, as_meant) = (belief_in_aim(0.0), belief_in_aim(0.8));
+    assert!((0.2..0.45).contains(&as_headed) && as_meant > 0.8, "{as_headed} {as_meant}");
+}
+
+#[test]
 fn a_run_learns_on_from_another_with_its_head() {
     let desk = desk_with_teacher();
     desk.ok("train recipe.toml --encoder teacher --epochs 1 --set encoder_rate=0 --set head_rate=0 --out same", "");

@@ -75,6 +75,8 @@ pub struct Recipe {
     pub covers: Covers,
     /// The weight of a teacher's probabilities beside a sentence's own label.
     pub teacher_share: f64,
+    /// How far a section may also hold the role that its heading is often joined with, if the abstract lacks that role.
+    pub joint_headings: f64,
     /// The share of abstracts that lose some sentences, anew in each epoch.
     pub thin: f64,
     /// The share of their sections that those lose whole.
@@ -152,6 +154,7 @@ impl Default for Recipe {
             longest_span: None,
             covers: Covers::new(),
             teacher_share: 0.7,
+            joint_headings: 0.0,
             thin: 0.0,
             drop_sections: 0.15,
             stride: 128,
@@ -272,7 +275,11 @@ impl Recipe {
         check(&counts, |count| count >= 1.0, "at least 1")?;
         check(&["span_units", "longest_span"], |count| (1.0..=4096.0).contains(&count), "from 1 to 4096")?;
         check(&["embedding"], |width| width >= 2.0, "at least 2")?;
-        check(&["teacher_share", "thin", "drop_sections"], |share| (0.0..=1.0).contains(&share), "from 0 to 1")?;
+        check(
+            &["teacher_share", "joint_headings", "thin", "drop_sections"],
+            |share| (0.0..=1.0).contains(&share),
+            "from 0 to 1",
+        )?;
         check(&["dropout", "warmup"], |share| (0.0..1.0).contains(&(share as f32)), "at least 0 and below 1")?;
         check(&["encoder_rate", "head_rate", "weight_decay", "detection_weight"], |value| value >= 0.0, "at least 0")?;
         check(

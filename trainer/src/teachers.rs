@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use imrad_model::checkpoint::Opened;
-use imrad_model::{Device, EntityFinder, Labeller, on_this_thread};
+use imrad_model::{Device, EntityFinder, Labeller, on_this_thread, rounded};
 use serde_json::{Value, json};
 
 use crate::data::Abstract;
@@ -71,8 +71,7 @@ fn roles(models: &[Labeller], sentences: Vec<(&str, Option<&str>)>) -> Result<Va
     }
     let sentence = |((text, own), means): ((&str, Option<&str>), Vec<f64>)| {
         let likeliest = labels.iter().zip(&means).max_by(|a, b| a.1.total_cmp(b.1)).map(|(label, _)| label.as_str());
-        let probabilities =
-            Value::from_iter(labels.iter().zip(&means).map(|(label, mean)| (label, (1e4 * mean).round() / 1e4)));
+        let probabilities = Value::from_iter(labels.iter().zip(&means).map(|(label, mean)| (label, rounded(*mean))));
         json!({ "text": text, "role": own.or(likeliest), "probabilities": probabilities })
     };
     Ok(json!({ "sentences": Vec::from_iter(sentences.into_iter().zip(means).map(sentence)) }))

@@ -63,9 +63,7 @@ impl Options {
                 let documents = data::documents::read(&self.data, &columns.unwrap_or_default())?;
                 self.print(assess::classes(&Classifier::new(checkpoint, &device)?, &documents)?)
             }
-            HeadConfig::Detection { .. } => {
-                bail!("this model is only pre-trained; fine-tune it with `imrad train --encoder`")
-            }
+            HeadConfig::Detection { .. } => bail!(head.is_not_for(models::UNTUNED)),
             HeadConfig::Sequential { .. } | HeadConfig::Sep => {
                 let abstracts =
                     data::read_all(&[Source::File(self.data.clone())], &self.covers.iter().cloned().collect())?;

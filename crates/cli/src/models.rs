@@ -15,6 +15,9 @@ use crate::input::{self, STANDARD_INPUT};
 static ROLES: (&str, &[u8]) = ("roles.safetensors", include_bytes!("../../../models/roles.safetensors"));
 static ENTITIES: (&str, &[u8]) = ("entities.safetensors", include_bytes!("../../../models/entities.safetensors"));
 
+/// What a model that is only pre-trained is not for.
+pub const UNTUNED: &str = "use until `imrad train --encoder` has fine-tuned it";
+
 /// What labels a record.
 pub struct Models {
     labeller: Labeller,

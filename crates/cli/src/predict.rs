@@ -6,7 +6,7 @@ use imrad_corpus::ordered;
 use imrad_model::answers::{Answer, Answerer};
 use imrad_model::checkpoint::HeadConfig;
 use imrad_model::classes::Classifier;
-use imrad_model::{Device, EntityFinder, on_this_thread};
+use imrad_model::{Device, EntityFinder, on_this_thread, rounded};
 use imrad_records::Record;
 use imrad_trainer::data::{documents, questions};
 use imrad_trainer::scores::Prediction;
@@ -90,9 +90,7 @@ impl Options {
                     })
                 })
             }
-            (HeadConfig::Detection { .. }, _) => {
-                bail!("this model is only pre-trained; fine-tune it with `imrad train --encoder`")
-            }
+            (HeadConfig::Detection { .. }, _) => bail!(config.head.is_not_for(models::UNTUNED)),
             (HeadConfig::Sequential { .. } | HeadConfig::Sep, _) => {
                 bail!("this model gives roles; use it with `imrad label --model`")
             }
@@ -123,8 +121,4 @@ fn answer(answerer: &Answerer, id: Value, question: &str, context: &str) -> Resu
         (line["answer"], line["confidence"]) = (context[bytes].into(), rounded(probability.into()).into());
     }
     Ok(line)
-}
-
-fn rounded(probability: f64) -> f64 {
-    (1e4 * probability).round() / 1e4
 }

@@ -37,7 +37,7 @@ impl Options {
         models::ensure_no_input_is(&self.output, &self.corpus, std::slice::from_ref(&self.run))?;
         let Checkpoint { mut description, mut tensors } = run::checkpoint(&self.run)?;
         let head = description.config.head;
-        ensure!(!matches!(head, HeadConfig::Detection { .. }), head.is_not_for("use until it is fine-tuned"));
+        ensure!(!matches!(head, HeadConfig::Detection { .. }), head.is_not_for(models::UNTUNED));
         let is_plain = self.bits == 8 && self.embedding_bits.is_none() && self.vocab_size.is_none();
         ensure!(
             is_plain || !tensors.0.values().any(Stored::is_quantized),

@@ -26,7 +26,7 @@ impl<'a> Matrix<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn row(&self, row: usize) -> &'a [f32] {
+    pub fn row(&self, row: usize) -> &'a [f32] {
         assert!(!self.transposed && row < self.rows);
         &self.values[row * self.stride..][..self.columns]
     }

@@ -245,7 +245,7 @@ fn dropout_follows_its_keys() {
 fn each_bit_of_a_narrow_weight_halves_its_error() {
     let weights = random(5 * 72, 1);
     for bits in 2..8 {
-        let (bytes, scales) = narrow::pack(Matrix::new(&weights, 72), bits);
+        let narrow::Packed { bytes, scales, .. } = narrow::pack(Matrix::new(&weights, 72), bits);
         assert_eq!(8 * bytes.len(), weights.len() * bits);
         let wide = narrow::unpack(bytes, bits, scales);
         let errors = Vec::from_iter(wide.to_floats().iter().zip(&weights).map(|(a, b)| a - b));

@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::Error;
 use crate::tensors::{Stored, Tensors};
 
-pub const FORMAT_VERSION: u64 = 2;
+pub const FORMAT_VERSION: u64 = 3;
 
 /// Text values beside the tensors.
 pub type Metadata = BTreeMap<String, String>;

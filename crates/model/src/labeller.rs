@@ -11,7 +11,7 @@ use crate::document::Document;
 use crate::encoder::Pass;
 use crate::loader::Loader;
 use crate::roles::RoleModel;
-use crate::{Error, Tokenizer, ops};
+use crate::{Error, Tokenizer, ops, rounded};
 
 /// A loaded checkpoint. Threads can share one.
 pub struct Labeller {
@@ -96,7 +96,7 @@ impl Labeller {
         let best = *candidates.iter().max_by(|&&a, &&b| logits[a].total_cmp(&logits[b])).expect("a model has labels");
         let odds: f32 = candidates.iter().map(|&label| (logits[label] - logits[best]).exp()).sum();
         sentence.role = Some(self.labels()[best].clone());
-        sentence.confidence = Some((1e4 / odds).round() / 1e4);
+        sentence.confidence = Some(rounded(odds.recip().into()) as f32);
     }
 }
 

@@ -31,6 +31,7 @@ mod loader;
 pub mod ops;
 pub mod pretrained;
 pub mod pretraining;
+mod quantize;
 pub mod roles;
 pub mod tensors;
 mod tokenizer;
@@ -43,3 +44,8 @@ pub use imrad_kernels::{Precision, instruction_set, keep_freed_memory, on_this_t
 pub use labeller::Labeller;
 pub use loader::Loader;
 pub use tokenizer::{Token, Tokenizer, Vocabulary};
+
+/// A probability to four places, as every output gives it.
+pub fn rounded(probability: f64) -> f64 {
+    (1e4 * probability).round() / 1e4
+}

@@ -10,7 +10,8 @@ use imrad_kernels::int8::{Quantized, narrow};
 use imrad_kernels::mix;
 
 use crate::Error;
-use crate::tensors::{SCALE, Stored, Tensors};
+use crate::quantize::{SCALE, WIDE};
+use crate::tensors::{Stored, Tensors};
 
 /// How a parameter starts when no checkpoint has it.
 #[derive(Clone, Copy)]
@@ -81,9 +82,7 @@ impl Loader {
                 };
                 (0..shape.iter().product()).map(draw).collect()
             }
-            (None, None) => {
-                return Err(Error::Unsupported(format!("the weights lack `{}{name}`", self.path)));
-            }
+            (None, None) => return Err(self.lacks(name)),
         };
         let tensor = Tensor::from_data(TensorData::new(values, shape), &self.device);
         Ok(Param::initialized(ParamId::new(), if self.device.is_autodiff() { tensor.require_grad() } else { tensor }))
@@ -100,14 +99,28 @@ impl Loader {
     }
 
     fn quantized(&self, name: &str, stored: Stored) -> Result<Quantized, Error> {
-        let scales = self.take(&format!("{name}{SCALE}"), &stored.shape[..1])?;
-        let scales =
-            scales.ok_or_else(|| Error::Unsupported(format!("`{}{name}` is int8 but has no scales", self.path)))?;
+        let scales = self.need(&format!("{name}{SCALE}"), &stored.shape[..1])?;
         let (bits, bytes, scales) = (stored.narrow_bits(), stored.bytes.into_owned(), scales.to_floats()?);
-        Ok(match bits {
-            Some(bits) => narrow::unpack(bytes, bits, scales),
-            None => Quantized { values: bytemuck::cast_vec(bytes), scales },
-        })
+        let Some(bits) = bits else { return Ok(Quantized { values: bytemuck::cast_vec(bytes), scales }) };
+        let rows = Vec::from_iter((0..scales.len()).filter(|&row| scales[row] == 0.0));
+        let mut matrix = narrow::unpack(bytes, bits, scales);
+        if !rows.is_empty() {
+            let (name, columns) = (format!("{name}{WIDE}"), matrix.columns());
+            let wide = self.quantized(&name, self.need(&name, &[rows.len(), columns])?)?;
+            for ((row, values), scale) in rows.into_iter().zip(wide.values.chunks(columns)).zip(wide.scales) {
+                matrix.values[row * columns..][..columns].copy_from_slice(values);
+                matrix.scales[row] = scale;
+            }
+        }
+        Ok(matrix)
+    }
+
+    fn need(&self, name: &str, shape: &[usize]) -> Result<Stored<'static>, Error> {
+        self.take(name, shape)?.ok_or_else(|| self.lacks(name))
+    }
+
+    fn lacks(&self, name: &str) -> Error {
+        Error::Unsupported(format!("the weights lack `{}{name}`", self.path))
     }
 
     fn take(&self, name: &str, shape: &[usize]) -> Result<Option<Stored<'static>>, Error> {

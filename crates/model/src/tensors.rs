@@ -5,16 +5,11 @@ use std::collections::BTreeMap;
 
 use burn::module::{Module, ModuleVisitor, Param};
 use burn::tensor::{Device, Tensor};
-use imrad_kernels::Matrix;
-use imrad_kernels::int8::Quantized;
-use imrad_kernels::int8::narrow::{self, GROUP};
+use imrad_kernels::int8::narrow::GROUP;
 use safetensors::Dtype;
 
 use crate::Error;
 use crate::ops::Host;
-
-/// A quantised matrix `name` has the scale of each row in `name` + this.
-pub(crate) const SCALE: &str = "_scale";
 
 #[derive(Clone)]
 pub struct Stored<'a> {
@@ -67,33 +62,6 @@ impl<'a> Stored<'a> {
 
 #[derive(Clone, Default)]
 pub struct Tensors<'a>(pub BTreeMap<String, Stored<'a>>);
-
-impl Tensors<'_> {
-    /// The same tensors, with each float matrix in `bits(name)` bits, from 2 to 8. An odd width stays in 8.
-    pub fn quantize(self, bits: impl Fn(&str) -> usize) -> Result<Self, Error> {
-        let mut tensors = BTreeMap::new();
-        for (name, mut stored) in self.0 {
-            if let [rows, columns] = stored.shape[..]
-                && !stored.is_quantized()
-            {
-                let (floats, bits) = (stored.to_floats()?, bits(&name));
-                let (matrix, scales);
-                if bits < 8 && columns.is_multiple_of(GROUP) {
-                    (matrix, scales) = narrow::pack(Matrix::new(&floats, columns), bits);
-                    (stored.dtype, stored.shape) = (Dtype::U8, vec![rows, columns / GROUP, bits]);
-                } else {
-                    let quantized = Quantized::new(Matrix::new(&floats, columns));
-                    (stored.dtype, matrix, scales) =
-                        (Dtype::I8, bytemuck::cast_vec(quantized.values), quantized.scales);
-                }
-                stored.bytes = matrix.into();
-                tensors.insert(format!("{name}{SCALE}"), Stored::owning(&scales, vec![rows]));
-            }
-            tensors.insert(name, stored);
-        }
-        Ok(Self(tensors))
-    }
-}
 
 /// Float tensors by name, on the CPU. Those that were there already are shared, not copied.
 #[derive(Default)]

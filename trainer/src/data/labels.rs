@@ -54,6 +54,19 @@ pub fn allowed(sentence: &Labelled, labels: &[String]) -> Vec<usize> {
     [index(&sentence.label, labels)].into_iter().chain(also).collect()
 }
 
+/// The place in `labels` of the role that a heading often joins with the sentence's own, if no sentence has that role.
+pub fn joined(sentence: &Labelled, item: &Abstract, labels: &[String]) -> Option<usize> {
+    let other = match Role::from_name(&sentence.label)? {
+        Role::Background => Role::Objective,
+        Role::Objective => Role::Background,
+        Role::Methods => Role::Results,
+        Role::Results => Role::Methods,
+        Role::Conclusions | Role::Other => return None,
+    };
+    let is_missing = item.sentences.iter().all(|sentence| sentence.label != other.name());
+    labels.iter().position(|label| is_missing && label == other.name())
+}
+
 pub fn index(label: &str, labels: &[String]) -> usize {
     labels.iter().position(|known| known == label).expect("every label is listed")
 }

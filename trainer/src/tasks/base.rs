@@ -80,6 +80,10 @@ impl Base {
         })
     }
 
+    pub fn is_random(&self) -> bool {
+        self.encoder.is_random()
+    }
+
     /// A random encoder gets no positions that it would never learn.
     pub fn forget_positions_from(&mut self, first: usize) {
         if self.encoder.is_random() {

@@ -92,7 +92,9 @@ impl Pretrain {
             );
         }
         let mask = base.tokenizer.id("[MASK]").context("pre-training masks tokens")?;
-        base.priors = train.priors(embeddings, recipe.mask_rate as f32);
+        if base.is_random() {
+            base.priors = train.priors(embeddings, recipe.mask_rate as f32);
+        }
         Ok(Self { base, train, dev, mask })
     }
 

@@ -30,8 +30,21 @@ struct Example {
 struct Target {
     /// The labels that are right.
     allowed: Vec<usize>,
+    /// The label that the sentence's section may also hold.
+    joined: Option<usize>,
     /// A teacher's probability of each label, or nothing.
     taught: Vec<f32>,
+}
+
+impl Target {
+    /// How likely the sentence is to have its labels in the data, if it is truly of `label`.
+    fn fit(&self, label: usize, recipe: &Recipe) -> f32 {
+        match label {
+            _ if self.allowed.contains(&label) => 1.0,
+            _ if self.joined == Some(label) => recipe.joint_headings as f32,
+            _ => 0.0,
+        }
+    }
 }
 
 pub struct Roles {
@@ -62,7 +75,8 @@ impl Roles {
                 let taught =
                     base.description.labels.iter().map(|label| sentence.taught.get(label).copied().unwrap_or(0.0));
                 let taught = if sentence.taught.is_empty() { Vec::new() } else { taught.collect() };
-                Target { allowed: labels::allowed(sentence, &all_labels), taught }
+                let joined = labels::joined(sentence, item, &base.description.labels);
+                Target { allowed: labels::allowed(sentence, &all_labels), joined, taught }
             };
             Ok(Example { document, sentences: item.sentences.iter().map(target).collect() })
         };
@@ -122,7 +136,7 @@ impl Task for Roles {
             for target in kept.iter().map(|&index| &sentences[index]) {
                 let (share, count) =
                     (if target.taught.is_empty() { 0.0 } else { recipe.teacher_share as f32 }, kept.len() as f32);
-                barred.extend((0..labels).map(|label| if target.allowed.contains(&label) { 0.0 } else { -1e30 }));
+                barred.extend((0..labels).map(|label| target.fit(label, recipe).ln().max(-1e30)));
                 own_shares.extend((0..labels).map(|_| (1.0 - share) / count));
                 taught.extend(
                     (0..labels).map(|label| target.taught.get(label).map_or(0.0, |taught| taught * share / count)),

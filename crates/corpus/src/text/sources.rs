@@ -173,9 +173,7 @@ impl Source<'_> {
                     total += size(&item);
                     batch.push(item);
                 }
-                Err(error @ read::Error::At { line: 1, .. }) if error.to_string().contains("not text") => {
-                    return Err(error.into());
-                }
+                Err(error @ read::Error::File(_)) => return Err(error.into()),
                 Err(error) => self.send(Part::Broken(error.into()))?,
             }
             if total >= CHUNK {

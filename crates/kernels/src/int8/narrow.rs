@@ -10,8 +10,16 @@ use crate::threads;
 /// The values that share some bytes.
 pub const GROUP: usize = 8;
 
-/// The packed values and the scale of each row. `bits` is from 2 to 7, and [`GROUP`] divides the columns.
-pub fn pack(matrix: Matrix, bits: usize) -> (Vec<u8>, Vec<f32>) {
+pub struct Packed {
+    pub bytes: Vec<u8>,
+    /// For each row.
+    pub scales: Vec<f32>,
+    /// The sum of each row's squared errors.
+    pub errors: Vec<f32>,
+}
+
+/// `bits` is from 2 to 7, and [`GROUP`] divides the columns.
+pub fn pack(matrix: Matrix, bits: usize) -> Packed {
     let half = (1 << (bits - 1)) as f32;
     let level = |value: f32, step: f32| (value / step).floor().clamp(-half, half - 1.0);
     let pack_row = |row: usize| {
@@ -21,15 +29,15 @@ pub fn pack(matrix: Matrix, bits: usize) -> (Vec<u8>, Vec<f32>) {
             |step: f32| row.iter().map(|&value| (value - (level(value, step) + 0.5) * step).powi(2)).sum::<f32>();
         // With few levels it pays to clip the largest values.
         let steps = (12..=42).map(|share| widest * share as f32 / 40.0).map(|step| (error(step), step));
-        let (_, step) = steps.min_by(|a, b| a.0.total_cmp(&b.0)).expect("some steps");
+        let (error, step) = steps.min_by(|a, b| a.0.total_cmp(&b.0)).expect("some steps");
         let bytes = row.chunks(GROUP).flat_map(|group| {
             let push = |word: u64, &value: &f32| word << bits | level(value, step) as i64 as u64 & ((1 << bits) - 1);
             group.iter().rev().fold(0, push).to_le_bytes().into_iter().take(bits)
         });
-        (Vec::from_iter(bytes), step * half / 128.0)
+        (Vec::from_iter(bytes), step * half / 128.0, error)
     };
-    let (rows, scales): (Vec<_>, Vec<_>) = threads::map(0..matrix.rows, pack_row).into_iter().unzip();
-    (rows.concat(), scales)
+    let (rows, scales, errors): (Vec<_>, _, _) = threads::map(0..matrix.rows, pack_row).into_iter().collect();
+    Packed { bytes: rows.concat(), scales, errors }
 }
 
 /// The matrix that [`pack`] gave.

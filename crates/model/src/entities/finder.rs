@@ -54,7 +54,7 @@ impl EntityFinder {
         let mut point_at = code_points(text);
         let entity = |Guess { bytes, kind, probability }| {
             let (start, text) = (point_at(bytes.start), String::from(&text[bytes]));
-            let confidence = (1e4 * probability).round() / 1e4;
+            let confidence = crate::rounded(probability.into()) as f32;
             Entity { start, end: start + text.chars().count(), text, kind: self.types()[kind].clone(), confidence }
         };
         Ok(choose(self.guess(text).await?).into_iter().map(entity).collect())

@@ -104,7 +104,7 @@ impl<'a> Lines<'a> {
             return None;
         }
         let line = self.read_line();
-        self.ended |= matches!(line, Err(Error::Io(_)));
+        self.ended |= matches!(line, Err(Error::Io(_) | Error::File(_)));
         line.transpose()
     }
 
@@ -116,7 +116,7 @@ impl<'a> Lines<'a> {
         self.count += 1;
         let refuse = |problem: &str| Err(Error::At { line: self.count, problem: problem.into() });
         if self.count == 1 && (bytes.starts_with(b"%PDF-") || bytes.contains(&0)) {
-            return refuse("this is not text; copy the abstract out of it, or save it as plain text");
+            return Err(Error::File("this is not text; copy the abstract out of it, or save it as plain text".into()));
         }
         if memchr::memchr(0, &bytes).is_some() {
             return refuse("this line holds a NUL byte, and so is not text");
