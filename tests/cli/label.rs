@@ -153,7 +153,7 @@ fn a_bad_checkpoint_says_what_is_wrong_with_it() {
         (Vec::new(), "truncated"),
         (flipped, "damaged"),
         (changed(b"methods", b"methodz"), "damaged"),
-        (changed(b"\"format_version\":\"2\"", b"\"format_version\":\"9\""), "newer imrad"),
+        (changed(b"\"format_version\":\"3\"", b"\"format_version\":\"9\""), "newer imrad"),
         (b"<!doctype html><title>Not found</title>".to_vec(), "a web page"),
         (std::fs::read(crate::fixture("tiny-electra/model.safetensors")).unwrap(), "not an imrad checkpoint"),
     ] {
