@@ -27,23 +27,33 @@ class Encoder:
 
 
 def encoder(work: Work, shape: str = "MiniLM") -> Encoder:
-    folder = work.folder / shape
-    made = Encoder(MINILM if shape == "MiniLM" else str(folder), folder / "int8.onnx", folder / "int8.safetensors")
+    made = Encoder(pretrained(work, shape), work.folder / shape / "int8.onnx", checkpoint(work, shape))
     if not made.onnx.exists():
-        folder.mkdir(exist_ok=True)
         if shape in ELECTRA:
-            save_electra(shape, folder)
             export(made)
         else:
             shutil.copy(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"), made.onnx)
-    if not made.checkpoint.exists():
-        run, data = folder / "run", work.write_labelled(work.usual[:8])
-        shutil.rmtree(run, ignore_errors=True)
-        options = ["--encoder", made.pretrained, "--train", str(data), "--epochs", "1", "--device", "cpu"]
-        subprocess.run([IMRAD, "train", *options, "--out", run], check=True, capture_output=True)
-        subprocess.run([IMRAD, "quantize", run, "-o", made.checkpoint], check=True, capture_output=True)
-        shutil.rmtree(run)
     return made
+
+
+def pretrained(work: Work, shape: str) -> str:
+    folder = work.folder / shape
+    folder.mkdir(exist_ok=True)
+    if shape in ELECTRA and not (folder / "tokenizer.json").exists():
+        save_electra(shape, folder)
+    return str(folder) if shape in ELECTRA else MINILM
+
+
+def checkpoint(work: Work, shape: str = "MiniLM") -> Path:
+    run, file = work.folder / shape / "run", work.folder / shape / "int8.safetensors"
+    if not file.exists():
+        shutil.rmtree(run, ignore_errors=True)
+        data = work.write_labelled(work.usual[:8])
+        options = ["--encoder", pretrained(work, shape), "--train", str(data), "--epochs", "1", "--device", "cpu"]
+        subprocess.run([IMRAD, "train", *options, "--out", run], check=True, capture_output=True)
+        subprocess.run([IMRAD, "quantize", run, "-o", file], check=True, capture_output=True)
+        shutil.rmtree(run)
+    return file
 
 
 def save_electra(shape: str, folder: Path) -> None:

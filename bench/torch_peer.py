@@ -38,7 +38,9 @@ def main() -> None:
             optimizer.zero_grad()
         total.item()
 
-    step(job["steps"][0])
+    # A GPU's libraries choose their kernels anew for each shape.
+    for windows in job["steps"][: None if job["gpu"] else 1]:
+        step(windows)
     started = time.perf_counter()
     for windows in job["steps"]:
         step(windows)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from .encoders import encoder
+from .encoders import pretrained
 from .work import IMRAD, MINILM, THREADS, Abstract, Row, Work
 
 BATCH = 8
@@ -44,21 +44,36 @@ def rows(work: Work) -> Iterator[Row]:
     if "avx2" in flags:
         yield from compare(work, "f32, both held to AVX2", Setting(only_avx2=True), work.usual[:24])
     for shape, count in [("ELECTRA-small", 24), ("ELECTRA-base", 8)]:
-        yield from compare(work, shape, Setting(encoder(work, shape).pretrained, has_bf16), work.usual[:count])
+        yield from compare(work, shape, Setting(pretrained(work, shape), has_bf16), work.usual[:count])
 
 
 def compare(work: Work, name: str, setting: Setting, abstracts: list[Abstract], memory: bool = False) -> Iterator[Row]:
     """The peer's time is that of its fastest way to batch, and its memory that of its leanest."""
     environment = os.environ | (ONLY_AVX2 if setting.only_avx2 else {})
-    batches = [abstracts[start : start + BATCH] for start in range(0, len(abstracts), BATCH)]
-    steps = [[window for abstract in batch for window in abstract.windows] for batch in batches]
     peers = []
     for padding in ["none", "multiple", "batch"]:
-        job = asdict(setting) | {"steps": steps, "padding": padding, "threads": THREADS, "train": True}
+        job = asdict(setting) | {"steps": steps(abstracts), "padding": padding, "threads": THREADS, "train": True}
         peers.append(
             measure([sys.executable, "-m", "bench.torch_peer", str(work.write_json("job.json", job))], environment)
         )
 
+    arguments, run = command(work, setting, abstracts)
+    _, megabytes = measure(arguments, environment)
+    ours = json.loads((run / "outcome.json").read_text())["seconds"] / EPOCHS
+    peer = min(float(seconds) for seconds, _ in peers)
+    yield Row(f"`imrad train`: {name}", 1000 * ours / len(abstracts), 1000 * peer / len(abstracts), "ms")
+    if memory:
+        yield Row(f"`imrad train`: {name}, peak memory", megabytes, min(peak for _, peak in peers), "MB")
+
+
+def steps(abstracts: list[Abstract]) -> list[list[list[int]]]:
+    """The windows of each step."""
+    batches = [abstracts[start : start + BATCH] for start in range(0, len(abstracts), BATCH)]
+    return [[window for abstract in batch for window in abstract.windows] for batch in batches]
+
+
+def command(work: Work, setting: Setting, abstracts: list[Abstract]) -> tuple[list[str], Path]:
+    """Our side's command, and the folder of its run."""
     run = work.folder / "run"
     shutil.rmtree(run, ignore_errors=True)
     options = {
@@ -70,12 +85,7 @@ def compare(work: Work, name: str, setting: Setting, abstracts: list[Abstract], 
         "device": "wgpu" if setting.gpu else "cpu",
         "out": run,
     }
-    _, megabytes = measure([IMRAD, "train", *(f"--{key}={value}" for key, value in options.items())], environment)
-    ours = json.loads((run / "outcome.json").read_text())["seconds"] / EPOCHS
-    peer = min(float(seconds) for seconds, _ in peers)
-    yield Row(f"`imrad train`: {name}", 1000 * ours / len(abstracts), 1000 * peer / len(abstracts), "ms")
-    if memory:
-        yield Row(f"`imrad train`: {name}, peak memory", megabytes, min(peak for _, peak in peers), "MB")
+    return [IMRAD, "train", *(f"--{key}={value}" for key, value in options.items())], run
 
 
 def measure(command: list[str], environment: dict[str, str]) -> tuple[str, float]:

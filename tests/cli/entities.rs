@@ -100,3 +100,14 @@ fn a_sweep_over_fresh_layers_draws_its_curves() {
     assert_ne!(desk.metrics("sweep/fresh_layers-0-seed-1")[0], desk.metrics("sweep/fresh_layers-2-seed-1")[0]);
     assert_eq!(String::from_utf8(desk.read("sweep/loss.svg")).unwrap().matches("<polyline").count(), 4);
 }
+
+#[test]
+#[ignore = "needs a Vulkan device; `cargo xtask test --full` runs it"]
+fn a_gpu_learns_entities_as_the_cpu_does() {
+    let desk = desk();
+    for device in ["cpu", "wgpu"] {
+        let options = "--task entities --set steps=4 --set frozen_layers=1 --precision f32";
+        desk.ok(&format!("train recipe.toml {options} --device {device} --out {device}"), "");
+    }
+    crate::train::assert_same_losses(&desk.metrics("cpu"), &desk.metrics("wgpu"), 1e-3);
+}

@@ -40,6 +40,44 @@ fn a_student_learns_from_its_teachers_probabilities_alone() {
 }
 
 #[test]
+fn variants_follow_the_abstracts_and_take_the_teachers_roles() {
+    let desk = desk_with_teacher();
+    desk.write("one.txt", DATA.replace("METHODS", "OTHER"));
+    let teach = |options: &str| {
+        desk.ok(&format!("teach --labelled one.txt --teacher teacher {options} -o taught.jsonl"), "");
+        json_lines(str::from_utf8(&desk.read("taught.jsonl")).unwrap())
+    };
+    let (plain, varied) = (teach(""), teach("--variants 3 --threads 1"));
+    let (own, variants) = varied.split_at(plain.len());
+    assert!(own == plain && variants.len() == 3 * plain.len());
+    let all = |lines: &[Value], key: &str| {
+        Vec::from_iter(lines.iter().flat_map(|line| column(line, key)).map(|value| value.to_string()))
+    };
+    assert!(all(variants, "text").iter().any(|text| !all(own, "text").contains(text)));
+    let methods = "\"methods\"".to_string();
+    assert!(!all(own, "role").contains(&methods) && all(variants, "role").contains(&methods));
+    assert_eq!(teach("--variants 3 --threads 2"), varied);
+    assert_ne!(teach("--variants 3 --seed 2"), varied);
+}
+
+#[test]
+#[ignore = "needs a Vulkan device; `cargo xtask test --full` runs it"]
+fn a_gpu_teaches_as_the_cpu_does() {
+    let desk = desk_with_teacher();
+    let [cpu, gpu] = ["cpu", "wgpu"].map(|device| {
+        desk.ok(
+            &format!("teach --labelled data.txt --variants 9 --teacher teacher --device {device} -o taught.jsonl"),
+            "",
+        );
+        let lines = json_lines(str::from_utf8(&desk.read("taught.jsonl")).unwrap());
+        Vec::from_iter(
+            lines.iter().flat_map(|line| column(line, "probabilities")).map(|all| all["methods"].as_f64().unwrap()),
+        )
+    });
+    assert!(cpu.len() == gpu.len() && cpu.iter().zip(gpu).all(|(cpu, gpu)| (cpu - gpu).abs() < 0.03));
+}
+
+#[test]
 fn a_label_may_cover_several_roles() {
     let desk = desk_with_teacher();
     desk.write("coarse.txt", DATA.replace("RESULTS", "Finding").replace("CONCLUSIONS", "Finding"));

@@ -193,6 +193,17 @@ fn a_gpu_trains_as_the_cpu_does_and_software_is_never_picked() {
 }
 
 #[test]
+#[ignore = "needs a Vulkan device; `cargo xtask test --full` runs it"]
+fn a_run_on_a_gpu_resumes_to_the_same_weights() {
+    let desk = desk_with_recipe("epochs = 20\nsave_seconds = 0\npass_tokens = 1\nprecision = 'f32'");
+    desk.ok("train recipe.toml --device wgpu --out whole", "");
+    crate::train::kill_after(&desk, desk.command("train recipe.toml --device wgpu --out run"), "run", 5);
+    assert!(desk.path("run/state.safetensors").exists());
+    desk.ok("train --device wgpu --out run --resume", "");
+    assert!(desk.read("run/model.safetensors") == desk.read("whole/model.safetensors"));
+}
+
+#[test]
 #[ignore = "needs Python; `cargo xtask test --full` runs it"]
 fn the_scores_are_those_of_scikit_learn() {
     let desk = desk_with_recipe("");

@@ -37,7 +37,7 @@ pub fn fit<T: Task>(task: &T, recipe: &Recipe, place: Place) -> Result<Outcome> 
     ensure!(resumed == saved.is_some(), "every process must see {}, on a shared file system", folder.display());
     let (model, mut optimizer, position) = match saved {
         Some((mut tensors, position)) => {
-            let optimizer = AdamW::take(&mut tensors, device)?;
+            let optimizer = AdamW::take(&mut tensors)?;
             let loader = Loader::new(tensors, &tracked);
             (task.model(&loader, &loader)?, optimizer, position)
         }

@@ -18,9 +18,10 @@ pub mod scores;
 pub mod sweep;
 mod tasks;
 pub mod teachers;
+mod variants;
 
 use anyhow::Result;
-use imrad_model::ops::is_cpu;
+use imrad_model::ops::fastest_precision;
 
 pub use cluster::Cluster;
 pub use fit::Place;
@@ -31,7 +32,7 @@ use run::Outcome;
 ///
 /// Only the leader's outcome has scores.
 pub fn train(recipe: Recipe, resume: bool, place: Place) -> Result<Outcome> {
-    let recipe = recipe.resolve(is_cpu(place.device))?;
+    let recipe = recipe.resolve(fastest_precision(place.device))?;
     let finished = if place.cluster.is_leader() {
         run::check(place.folder, &recipe, resume)?;
         run::finished(place.folder)?

@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use burn::module::{Module, ModuleMapper, ModuleVisitor, Param};
 use burn::tensor::{Tensor, TensorData};
-use imrad_kernels::adamw::{Step, sum_of_squares};
+use imrad_kernels::adamw::Step;
 use imrad_model::Device;
-use imrad_model::ops::{Host, carry, is_cpu};
+use imrad_model::ops::{self, Host, carry, is_cpu};
 use imrad_model::tensors::{Snapshot, Tensors};
 
 use crate::cluster::Cluster;
@@ -53,11 +53,7 @@ impl Gradient {
     }
 
     pub fn norm(&self) -> f64 {
-        let (on_cpu, elsewhere): (Vec<_>, Vec<_>) =
-            self.0.iter().flatten().cloned().partition(|part| is_cpu(&part.device()));
-        let on_cpu: f64 = on_cpu.into_iter().map(|part| sum_of_squares(Host::new(part).values())).sum();
-        let elsewhere = elsewhere.into_iter().map(|part| part.square().sum()).reduce(Tensor::add);
-        (on_cpu + elsewhere.map_or(0.0, |sum| sum.into_scalar::<f64>())).sqrt()
+        ops::sum_of_squares(self.0.iter().flatten().cloned()).sqrt()
     }
 }
 
@@ -103,13 +99,14 @@ impl AdamW {
         }
     }
 
-    pub fn take(tensors: &mut Tensors, device: &Device) -> Result<Self> {
+    /// Each moment goes to its parameter's device at the next step.
+    pub fn take(tensors: &mut Tensors) -> Result<Self> {
         let mut moments = BTreeMap::new();
         for name in Vec::from_iter(tensors.0.keys().filter_map(|key| key.strip_prefix(MOMENTS[0])).map(String::from)) {
             let [mean, square] = MOMENTS.map(|prefix| {
                 let stored =
                     tensors.0.remove(&format!("{prefix}{name}")).with_context(|| format!("no {prefix}{name}"))?;
-                anyhow::Ok(Tensor::from_data(TensorData::new(stored.to_floats()?, stored.shape), device))
+                anyhow::Ok(Tensor::from_data(TensorData::new(stored.to_floats()?, stored.shape), &Device::flex()))
             });
             moments.insert(name, [mean?, square?]);
         }
@@ -164,51 +161,10 @@ impl Change for Updater<'_> {
         let moments = self.optimizer.moments.remove(&name).unwrap_or_else(|| [(); 2].map(|()| gradient.zeros_like()));
         let (id, weights, mapper) = param.consume();
         let shape = weights.shape();
-        let update = if is_cpu(&gradient.device()) { fused } else { plain };
-        let (weights, moments) = update(step, weights.without_autodiff().reshape([-1]), moments, gradient);
-        self.optimizer.moments.insert(name, moments);
+        let [mean, square] = moments.map(|moment| moment.to_device(&gradient.device()));
+        let [weights, mean, square] =
+            ops::adam_w(step, [weights.without_autodiff().reshape([-1]), mean, square], gradient);
+        self.optimizer.moments.insert(name, [mean, square]);
         Param::from_mapped_value(id, weights.reshape::<D, _>(shape).autodiff().require_grad(), mapper)
-    }
-}
-
-type Updated = (Tensor<1>, [Tensor<1>; 2]);
-
-fn fused(step: Step, weights: Tensor<1>, moments: [Tensor<1>; 2], gradient: Tensor<1>) -> Updated {
-    let (mut weights, [mut mean, mut square]) = (Host::new(weights), moments.map(Host::new));
-    step.apply(weights.values_mut(), mean.values_mut(), square.values_mut(), Host::new(gradient).values());
-    (weights.into_tensor(), [mean, square].map(Host::into_tensor))
-}
-
-fn plain(step: Step, weights: Tensor<1>, [mean, square]: [Tensor<1>; 2], gradient: Tensor<1>) -> Updated {
-    let ([beta1, beta2], [mean_correction, square_correction]) = (step.betas, step.corrections());
-    let gradient = gradient * step.gradient_scale;
-    let mean = mean * beta1 + gradient.clone() * (1.0 - beta1);
-    let square = square * beta2 + gradient.square() * (1.0 - beta2);
-    let direction = mean.clone() / ((square.clone() * square_correction).sqrt() + step.epsilon);
-    (weights * (1.0 - step.rate * step.decay) - direction * (step.rate * mean_correction), [mean, square])
-}
-
-#[cfg(test)]
-mod tests {
-    use burn::tensor::{Distribution, Tolerance};
-
-    use super::*;
-
-    #[test]
-    fn the_fused_step_and_norm_match_the_plain_ones() {
-        let device = Device::flex();
-        device.seed(1);
-        let random = || Tensor::<1>::random([70_001], Distribution::Normal(0.0, 1.0), &device);
-        let start = (random(), [random().zeros_like(), random().zeros_like()]);
-        let (mut ours, mut theirs) = (start.clone(), start);
-        for number in 1..=3 {
-            let step = Step { rate: 0.01, decay: 0.1, betas: [0.9, 0.999], epsilon: 1e-8, gradient_scale: 0.5, number };
-            let gradient = random();
-            let norm = gradient.clone().square().sum().sqrt().into_scalar::<f64>();
-            assert!((Gradient(vec![Some(gradient.clone()), None]).norm() / norm - 1.0).abs() < 1e-5);
-            ours = fused(step, ours.0, ours.1, gradient.clone());
-            theirs = plain(step, theirs.0, theirs.1, gradient);
-        }
-        ours.0.into_data().assert_approx_eq::<f32>(&theirs.0.into_data(), Tolerance::absolute(1e-5));
     }
 }

@@ -291,7 +291,7 @@ impl Recipe {
     }
 
     /// Checks the values, and settles all that depends on the machine or the working folder.
-    pub(crate) fn resolve(mut self, on_cpu: bool) -> Result<Self> {
+    pub(crate) fn resolve(mut self, fastest: imrad_model::Precision) -> Result<Self> {
         self.check()?;
         for file in self.files() {
             *file = file.canonicalize().with_context(|| format!("cannot read {}", file.display()))?;
@@ -299,9 +299,12 @@ impl Recipe {
         for name in self.names() {
             *name = Path::new(name).canonicalize().map_or(name.clone(), |path| path.to_string_lossy().into());
         }
-        let has_bf16 = on_cpu && imrad_model::Precision::fastest() == imrad_model::Precision::Bf16;
+        let has_bf16 = fastest == imrad_model::Precision::Bf16;
         if self.precision == Some(Precision::Bf16) && !has_bf16 {
-            eprintln!("warning: training in f32, since bf16 needs a CPU with AVX-512 BF16");
+            eprintln!(
+                "warning: training in f32, since bf16 needs a CPU with AVX-512 BF16, or a GPU with bf16 matrices \
+                 and a build with `--features vulkan` or `cuda`"
+            );
         }
         self.precision = Some(if has_bf16 { self.precision.unwrap_or(Precision::Bf16) } else { Precision::F32 });
         Ok(self)

@@ -76,7 +76,7 @@ pub fn slow_tests(tools: &Tools) -> Result<()> {
     cmd!(shell, "cargo test --release --locked --features imrad/mpi --test cli mpi::").run()?;
     // This variable keeps CUDA's build script from downloading LLVM, which checking does not need.
     // Cargo.lock holds llvm-sys at 231.0.0: 231.0.6 hides functions that pliron-llvm imports.
-    let check =
-        cmd!(shell, "cargo clippy --release --locked --all-targets --features imrad/mpi,imrad/cuda -- --deny warnings");
+    let features = "imrad/mpi,imrad/cuda,imrad/vulkan";
+    let check = cmd!(shell, "cargo clippy --release --locked --all-targets --features {features} -- --deny warnings");
     Ok(check.env("DOCS_RS", "1").run()?)
 }

@@ -78,5 +78,9 @@ fn study(tools: &Tools, python: PathBuf, module: &str, [data, work]: [PathBuf; 2
 fn bench(tools: &Tools, file: &str, rows: &[&str]) -> Result<()> {
     let (file, python, work) = (std::path::absolute(file)?, tools.python("peers")?, tools.cache.join("bench"));
     let shell = with_product(tools)?;
+    if rows.contains(&"gpu") {
+        // Its bf16 rows need SPIR-V. This replaces the binary that `IMRAD` names.
+        cmd!(shell, "cargo build --release --locked --features imrad/vulkan").run()?;
+    }
     Ok(cmd!(shell, "{python} -m bench {file} {work} {rows...}").run()?)
 }

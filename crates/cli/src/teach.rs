@@ -2,12 +2,16 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use imrad_corpus::ordered;
+use imrad_model::ops::is_cpu;
 use imrad_trainer::data::{self, OtherTask};
 use imrad_trainer::teachers::{Lesson, Teachers};
 use imrad_trainer::{files, progress, run};
 
 use crate::machine::Machine;
 use crate::{input, models};
+
+/// Abstracts that a thread gives a GPU together.
+const ON_A_GPU: usize = 24;
 
 /// Have models of roles or of entities label text, as training data for a smaller one
 #[derive(clap::Args)]
@@ -28,6 +32,12 @@ pub struct Options {
     /// A checkpoint or a run; the probabilities of several are averaged
     #[arg(long = "teacher", value_name = "MODEL|RUN", required = true)]
     teachers: Vec<PathBuf>,
+    /// Also label this many variants of each abstract, with sentences dropped and spliced
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    variants: u16,
+    /// Decides the variants
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
     /// The file to write
     #[arg(short, long, value_name = "OUT.jsonl")]
     output: PathBuf,
@@ -46,10 +56,12 @@ impl Options {
         let teachers =
             Teachers::new(self.teachers.iter().map(|path| run::open(path)).collect::<Result<_>>()?, &device)?;
         ensure!(
-            self.labelled.is_empty() || matches!(teachers, Teachers::Roles(_)),
+            self.labelled.is_empty() || matches!(teachers, Teachers::Roles(..)),
             "--labelled is for roles; use --relabel"
         );
-        let mut lessons = Vec::new();
+        let records = input::records(&self.files, self.column.as_deref());
+        let texts = records.filter_map(|record| record.map(|record| record.text.map(Lesson::Text)).transpose());
+        let mut lessons: Vec<Lesson> = texts.collect::<Result<_>>()?;
         for (file, keep) in
             self.labelled.iter().map(|file| (file, true)).chain(self.relabel.iter().map(|file| (file, false)))
         {
@@ -60,17 +72,25 @@ impl Options {
                 abstracts => lessons.extend(abstracts?.into_iter().map(|item| Lesson::Sentences(item, keep))),
             }
         }
-        let records = input::records(&self.files, self.column.as_deref());
-        let texts = records.filter_map(|record| record.map(|record| record.text.map(Lesson::Text)).transpose());
-        let bar = progress::bar("abstracts", None);
+        ensure!(!lessons.is_empty(), "no record has an abstract");
+        let bar = progress::bar("abstracts", Some(lessons.len() * (1 + usize::from(self.variants))));
+        let mut all = lessons.iter().cloned().chain(Lesson::variants(&lessons, self.variants.into(), self.seed));
+        let at_once = if is_cpu(&device) { 1 } else { ON_A_GPU };
+        let batches =
+            std::iter::from_fn(|| Some(Vec::from_iter(all.by_ref().take(at_once))).filter(|batch| !batch.is_empty()));
         files::replace(&self.output, |out| {
-            let teach = |lesson: Result<Lesson>| teachers.teach(&lesson?);
-            ordered::map(texts.chain(lessons.into_iter().map(Ok)), rayon::current_num_threads(), teach, |line| {
-                bar.inc(1);
-                anyhow::Ok(writeln!(out, "{}", line?)?)
-            })?;
-            ensure!(bar.position() > 0, "no record has an abstract");
-            Ok(())
+            ordered::map(
+                batches,
+                rayon::current_num_threads(),
+                |batch| teachers.teach(&batch),
+                |lines| {
+                    for line in lines? {
+                        writeln!(out, "{line}")?;
+                        bar.inc(1);
+                    }
+                    anyhow::Ok(())
+                },
+            )
         })?;
         bar.finish_and_clear();
         eprintln!("Wrote {} abstracts to {}.", bar.position(), self.output.display());

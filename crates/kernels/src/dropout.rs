@@ -7,6 +7,9 @@ use rten_simd::Isa;
 use crate::matrix::{Matrix, MatrixMut};
 use crate::threads;
 
+/// Those of the hash that turns a row's key and a column into random bits.
+pub const MULTIPLIERS: [u32; 2] = [0x21f0_aaad, 0x735a_2d97];
+
 /// Folds `value` into `key`. This is the finaliser of SplitMix64.
 pub fn mix(key: u64, value: u64) -> u64 {
     let mut bits = key.rotate_left(32) ^ value.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -46,16 +49,32 @@ impl Dropout {
         threads::build_one(x.rows, x.columns, |rows, out| vectorised!(block(self, x, rows.start, out)))
     }
 
+    /// What is hashed for a row's first column, and what is added to that for each next one.
+    #[inline(always)]
+    pub fn key(&self, row: usize) -> [u32; 2] {
+        let key = mix(self.row_keys[row], self.site);
+        [key as u32, (key >> 32) as u32 | 1]
+    }
+
+    /// A value is dropped if its hash is below this.
+    #[inline(always)]
+    pub fn threshold(&self) -> u32 {
+        (f64::from(self.rate) * 2f64.powi(32)) as u32
+    }
+
+    /// What multiplies the values that stay.
+    #[inline(always)]
+    pub fn scale(&self) -> f32 {
+        1.0 / (1.0 - self.rate)
+    }
+
     #[inline(always)]
     pub fn apply_to_row(&self, row: usize, values: &mut [f32]) {
-        let key = mix(self.row_keys[row], self.site);
-        let (start, stride) = (key as u32, (key >> 32) as u32 | 1);
-        let threshold = (f64::from(self.rate) * 2f64.powi(32)) as u32;
-        let scale = 1.0 / (1.0 - self.rate);
+        let ([start, stride], threshold, scale) = (self.key(row), self.threshold(), self.scale());
         for (column, value) in values.iter_mut().enumerate() {
             let mut bits = start.wrapping_add(stride.wrapping_mul(column as u32));
-            bits = (bits ^ bits >> 16).wrapping_mul(0x21f0_aaad);
-            bits = (bits ^ bits >> 15).wrapping_mul(0x735a_2d97);
+            bits = (bits ^ bits >> 16).wrapping_mul(MULTIPLIERS[0]);
+            bits = (bits ^ bits >> 15).wrapping_mul(MULTIPLIERS[1]);
             *value = if bits < threshold { 0.0 } else { *value * scale };
         }
     }

@@ -10,7 +10,7 @@ mod simd;
 pub mod adamw;
 pub mod attention;
 pub mod categorical;
-mod dropout;
+pub mod dropout;
 mod gelu;
 pub mod gru;
 pub mod int8;

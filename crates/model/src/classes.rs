@@ -52,7 +52,7 @@ pub struct Classifier {
 impl Classifier {
     pub fn new(Opened { description, tokenizer, tensors, .. }: Opened, device: &Device) -> Result<Self, Error> {
         let loader = Loader::new(tensors, device);
-        let model = ClassModel::from_parts(&loader, &loader.on(&Device::flex()), &description)?;
+        let model = ClassModel::from_parts(&loader, &loader.on_cpu(), &description)?;
         Ok(Self { model, tokenizer, description })
     }
 

@@ -11,7 +11,7 @@ use crate::document::Document;
 use crate::encoder::Pass;
 use crate::loader::Loader;
 use crate::roles::RoleModel;
-use crate::{Error, Tokenizer, ops, rounded};
+use crate::{Error, Precision, Tokenizer, ops, rounded};
 
 /// A loaded checkpoint. Threads can share one.
 pub struct Labeller {
@@ -31,12 +31,13 @@ impl Labeller {
 
     pub fn new(Opened { description, tokenizer, tensors, .. }: Opened, device: &Device) -> Result<Self, Error> {
         let roles: Option<Vec<Role>> = description.labels.iter().map(|label| Role::from_name(label)).collect();
+        let loader = Loader::new(tensors, device);
         Ok(Self {
-            model: RoleModel::load_with_head_on_cpu(&Loader::new(tensors, device), &description)?,
+            model: RoleModel::from_parts(&loader, &loader, &description)?,
             tokenizer,
             roles: roles.filter(|roles| Role::ALL.iter().all(|role| *role == Role::Other || roles.contains(role))),
             // A CPU wants its activations in the cache, and a GPU wants one read-back.
-            windows_at_once: if ops::is_cpu(device) { 1 } else { 8 },
+            windows_at_once: if ops::is_cpu(device) { 1 } else { 16 },
             description,
         })
     }
@@ -71,16 +72,24 @@ impl Labeller {
 
     /// The calibrated logits of sentences that are already split, as rows of `[sentences, labels]`.
     pub async fn logits(&self, sentences: &[&str]) -> Result<Vec<f32>, Error> {
-        if sentences.is_empty() {
+        self.logits_of_all(&[sentences], Precision::F32).await
+    }
+
+    /// [`Self::logits`] of several abstracts, one after another, which a GPU takes together.
+    pub async fn logits_of_all(&self, abstracts: &[&[&str]], precision: Precision) -> Result<Vec<f32>, Error> {
+        let window = self.description.config.encoder.max_position_embeddings;
+        let document = |sentences: &&[&str]| Document::new(sentences.iter().copied(), &self.tokenizer, window);
+        let documents: Vec<_> =
+            abstracts.iter().filter(|sentences| !sentences.is_empty()).map(document).collect::<Result<_, _>>()?;
+        if documents.is_empty() {
             return Ok(Vec::new());
         }
-        let window = self.description.config.encoder.max_position_embeddings;
-        let document = Document::new(sentences.iter().copied(), &self.tokenizer, window)?;
-        let (pass, mut pieces) = (Pass::default(), Vec::new());
-        for windows in document.windows().chunks(self.windows_at_once) {
-            pieces.push(ops::read_back(self.model.pieces(&Vec::from_iter(windows), &pass)).await?);
+        let (pass, mut pieces) = (Pass { precision, dropout: None }, Vec::new());
+        for windows in Vec::from_iter(documents.iter().flat_map(Document::windows)).chunks(self.windows_at_once) {
+            pieces.push(ops::read_back(self.model.pieces(windows, &pass)).await?);
         }
-        self.description.calibration.apply(self.model.logits(Tensor::cat(pieces, 0), &[&document], &pass))
+        let logits = self.model.logits(Tensor::cat(pieces, 0), &Vec::from_iter(&documents), &pass);
+        self.description.calibration.apply(logits)
     }
 
     /// Picks the likeliest of the labels that the author's heading allows.

@@ -50,8 +50,11 @@ impl Loader {
         Self { path: format!("{}{name}.", self.path), ..self.clone() }
     }
 
-    pub(crate) fn on(&self, device: &Device) -> Self {
-        Self { device: device.clone(), ..self.clone() }
+    pub(crate) fn on_cpu(&self) -> Self {
+        let device = Device::flex();
+        #[cfg(feature = "train")]
+        let device = if self.device.is_autodiff() { device.autodiff() } else { device };
+        Self { device, ..self.clone() }
     }
 
     pub(crate) fn float<const D: usize>(

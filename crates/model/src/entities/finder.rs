@@ -31,7 +31,7 @@ impl EntityFinder {
 
     pub fn new(Opened { description, tokenizer, tensors, .. }: Opened, device: &Device) -> Result<Self, Error> {
         let loader = Loader::new(tensors, device);
-        let model = EntityModel::from_parts(&loader, &loader.on(&Device::flex()), &description)?;
+        let model = EntityModel::from_parts(&loader, &loader.on_cpu(), &description)?;
         Ok(Self { model, tokenizer, description })
     }
 

@@ -1,9 +1,10 @@
-//! Lets a function over slices act as an operation of burn's CPU backend, gradients included.
+//! Lets a function of ours act as an operation of one of burn's backends, gradients included.
 
 use std::ops::Range;
 
 use burn::backend::flex::FlexTensor;
-use burn::backend::{DispatchDevice, DispatchTensor, Flex, TensorMetadata};
+use burn::backend::tensor::FloatTensor;
+use burn::backend::{Backend, DispatchDevice, DispatchKindConversion, DispatchTensor, Flex, TensorMetadata};
 use burn::tensor::{Device, Shape, Tensor, TensorData};
 use imrad_kernels::Matrix;
 
@@ -77,18 +78,39 @@ pub(super) fn apply<const N: usize, Backward>(
 where
     Backward: FnOnce(Matrix) -> [Host; N] + Send + 'static,
 {
+    apply_on::<Flex, N, _>(inputs, |inputs, tracked| {
+        let (out, backward) = forward(inputs.map(Host::contiguous), tracked);
+        (out.0, move |gradient| backward(Host::contiguous(gradient).matrix()).map(|gradient| gradient.0))
+    })
+}
+
+#[cfg(feature = "train")]
+type Tracking<B> = burn::backend::Autodiff<B>;
+#[cfg(not(feature = "train"))]
+type Tracking<B> = B;
+
+/// [`apply`], on the tensors of any backend.
+pub(super) fn apply_on<B: Backend, const N: usize, Backward>(
+    inputs: [DispatchTensor; N],
+    forward: impl FnOnce([FloatTensor<B>; N], bool) -> (FloatTensor<B>, Backward),
+) -> Tensor<2>
+where
+    Backward: FnOnce(FloatTensor<B>) -> [FloatTensor<B>; N] + Send + 'static,
+    DispatchTensor: DispatchKindConversion<B> + DispatchKindConversion<Tracking<B>>,
+{
     // The rank is only a label here: the primitive keeps its shape.
     let inputs = inputs.map(Tensor::<2>::from_dispatch);
     #[cfg(feature = "train")]
     if inputs.iter().any(Tensor::is_autodiff) {
-        return tracked::apply(inputs, forward);
+        let inputs = inputs.map(|input| input.autodiff().try_into_primitive::<Tracking<B>>().expect("one device"));
+        return Tensor::from_primitive::<Tracking<B>>(tracked::apply::<B, N, _>(inputs, forward));
     }
-    forward(inputs.map(Host::new), false).0.into_tensor()
+    let inputs = inputs.map(|input| input.try_into_primitive::<B>().expect("one device"));
+    Tensor::from_primitive::<B>(forward(inputs, false).0)
 }
 
 #[cfg(feature = "train")]
 mod tracked {
-    use burn::backend::Autodiff;
     use burn::backend::autodiff::checkpoint::base::Checkpointer;
     use burn::backend::autodiff::checkpoint::strategy::NoCheckpointing;
     use burn::backend::autodiff::grads::Gradients;
@@ -107,32 +129,33 @@ mod tracked {
         }
     }
 
-    impl<F: FnOnce(Matrix) -> [Host; N] + Send + 'static, const N: usize> Backward<Flex, N> for Step<F, N> {
+    impl<B: Backend, F, const N: usize> Backward<B, N> for Step<F, N>
+    where
+        F: FnOnce(FloatTensor<B>) -> [FloatTensor<B>; N] + Send + 'static,
+    {
         type State = ();
 
         fn backward(self, ops: Ops<(), N>, grads: &mut Gradients, _: &mut Checkpointer) {
-            let gradients = (self.backward)(Host::contiguous(grads.consume::<Flex>(&ops.node)).matrix());
+            let gradients = (self.backward)(grads.consume::<B>(&ops.node));
             for ((parent, gradient), shape) in ops.parents.into_iter().zip(gradients).zip(self.shapes) {
                 if let Some(parent) = parent {
-                    grads.register::<Flex>(parent.id, gradient.0.reshape(shape));
+                    grads.register::<B>(parent.id, B::float_reshape(gradient, shape));
                 }
             }
         }
     }
 
-    pub fn apply<const N: usize, F>(
-        inputs: [Tensor<2>; N],
-        forward: impl FnOnce([Host; N], bool) -> (Host, F),
-    ) -> Tensor<2>
+    pub fn apply<B: Backend, const N: usize, F>(
+        inputs: [FloatTensor<Tracking<B>>; N],
+        forward: impl FnOnce([FloatTensor<B>; N], bool) -> (FloatTensor<B>, F),
+    ) -> FloatTensor<Tracking<B>>
     where
-        F: FnOnce(Matrix) -> [Host; N] + Send + 'static,
+        F: FnOnce(FloatTensor<B>) -> [FloatTensor<B>; N] + Send + 'static,
     {
-        let inputs = inputs.map(|input| input.autodiff().try_into_primitive::<Autodiff<Flex>>().expect("a CPU tensor"));
         let is_tracked = inputs.iter().any(|input| input.is_tracked());
         let nodes = inputs.each_ref().map(|input| input.node());
         let shapes = inputs.each_ref().map(|input| input.primitive().shape());
-        let (output, backward) = forward(inputs.map(|input| Host::contiguous(input.into_primitive())), is_tracked);
-        let output = Step { backward, shapes }.prepare::<NoCheckpointing>(nodes).compute_bound().stateless(output.0);
-        Tensor::from_primitive::<Autodiff<Flex>>(output)
+        let (output, backward) = forward(inputs.map(|input| input.into_primitive()), is_tracked);
+        Backward::<B, N>::prepare::<NoCheckpointing>(Step { backward, shapes }, nodes).compute_bound().stateless(output)
     }
 }

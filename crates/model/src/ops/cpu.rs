@@ -2,13 +2,18 @@
 
 use std::ops::Range;
 
-use burn::tensor::Tensor;
+use burn::tensor::{Device, Tensor};
+use imrad_kernels::adamw::{self, Step};
 use imrad_kernels::attention::Attention;
 use imrad_kernels::norm::Norm;
 use imrad_kernels::{Dropout, Matrix, Precision, categorical, gru, int8, linear, norm, rows, spans};
 
 use super::bridge::{Host, apply};
 use super::carry;
+
+pub fn fastest_precision(_: &Device) -> Precision {
+    Precision::fastest()
+}
 
 pub fn linear(x: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, gelu: bool, precision: Precision) -> Tensor<2> {
     apply([x.into_dispatch(), weight.into_dispatch(), bias.into_dispatch()], |[x, weight, bias], tracked| {
@@ -81,6 +86,7 @@ pub fn maximum(x: Tensor<2>, spans: &[Range<usize>]) -> Tensor<2> {
     })
 }
 
+/// A bidirectional GRU's recurrence over consecutive sequences; see [`gru`]. It runs only on the CPU.
 pub fn bi_gru(inputs: Tensor<2>, weight: Tensor<2>, bias: Tensor<1>, lengths: &[usize]) -> Tensor<2> {
     let lengths = lengths.to_vec();
     apply([inputs.into_dispatch(), weight.into_dispatch(), bias.into_dispatch()], |[inputs, weight, bias], _| {
@@ -137,4 +143,14 @@ pub fn dropout(x: Tensor<2>, dropout: Dropout) -> Tensor<2> {
         let out = Host::from_rows(dropout.apply(x.matrix()), x.matrix().columns);
         (out, move |gradient: Matrix| [dropout.apply(gradient).into()])
     })
+}
+
+pub fn adam_w(step: Step, state: [Tensor<1>; 3], gradient: Tensor<1>) -> [Tensor<1>; 3] {
+    let [mut weights, mut mean, mut square] = state.map(Host::new);
+    step.apply(weights.values_mut(), mean.values_mut(), square.values_mut(), Host::new(gradient).values());
+    [weights, mean, square].map(Host::into_tensor)
+}
+
+pub fn sum_of_squares(parts: Vec<Tensor<1>>) -> f64 {
+    parts.into_iter().map(|part| adamw::sum_of_squares(Host::new(part).values())).sum()
 }

@@ -25,25 +25,27 @@ pub struct RoleModel {
 
 impl RoleModel {
     /// Takes the encoder from one loader and the head from another, which may draw it afresh.
+    ///
+    /// The head is always on the CPU. On a GPU its many small steps would cost more than they compute.
     pub fn from_parts(encoder: &Loader, head: &Loader, description: &Description) -> Result<Self, Error> {
         let config = &description.config;
         Ok(Self {
             encoder: Encoder::load(encoder.at("encoder"), &config.encoder)?,
-            head: Head::load(head.at("head"), config.head, config.encoder.hidden_size, description.labels.len())?,
+            head: Head::load(
+                head.on_cpu().at("head"),
+                config.head,
+                config.encoder.hidden_size,
+                description.labels.len(),
+            )?,
         })
-    }
-
-    /// For [`Self::pieces`] on the loader's device and [`Self::logits`] on the CPU. On a GPU the
-    /// head's many small steps would cost more than they compute.
-    pub(crate) fn load_with_head_on_cpu(loader: &Loader, description: &Description) -> Result<Self, Error> {
-        Self::from_parts(loader, &loader.on(&Device::flex()), description)
     }
 
     /// The logits of every sentence of every document, `[sentences, labels]`.
     pub fn forward(&self, documents: &[&Document], precision: Precision, noise: Option<Noise>) -> Tensor<2> {
         let pass = |rows, site| Pass::over(documents, rows, site, precision, noise);
         let windows: Vec<&Window> = documents.iter().flat_map(|document| document.windows()).collect();
-        self.logits(self.pieces(&windows, &pass(Document::tokens, 0)), documents, &pass(Document::sentences, 1))
+        let pieces = self.pieces(&windows, &pass(Document::tokens, 0)).to_device(&Device::flex());
+        self.logits(pieces, documents, &pass(Document::sentences, 1))
     }
 
     /// A vector for each sentence, or part of one, in each window: `[pieces, hidden]`.
