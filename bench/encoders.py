@@ -4,7 +4,7 @@ import contextlib
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
@@ -27,6 +27,8 @@ class Encoder:
 
 
 def encoder(work: Work, shape: str = "MiniLM") -> Encoder:
+    if shape == "shipped":
+        return replace(encoder(work), checkpoint=Path("models/roles.safetensors"))
     made = Encoder(pretrained(work, shape), work.folder / shape / "int8.onnx", checkpoint(work, shape))
     if not made.onnx.exists():
         if shape in ELECTRA:

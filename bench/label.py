@@ -20,8 +20,8 @@ def rows(work: Work) -> Iterator[Row]:
         yield compare(work, f"{length}, one at a time", minilm, abstracts[: count // 5], bulk=False)
     if avx2.can_force():
         yield compare(work, "200 usual, both held to AVX2", minilm, work.usual[:200], only_avx2=True)
-    for shape, count in [("ELECTRA-small", 200), ("ELECTRA-base", 60)]:
-        yield compare(work, f"{count} usual, {shape}", encoder(work, shape), work.usual[:count])
+    for shape, count in [("shipped", 1000), ("ELECTRA-small", 200), ("ELECTRA-base", 60)]:
+        yield compare(work, f"{count:,} usual, {shape}", encoder(work, shape), work.usual[:count])
 
 
 def compare(

@@ -18,6 +18,7 @@ def rows(work: Work) -> Iterator[Row]:
         case("MiniLM", "usual", 40),
         case("MiniLM", "short", 60),
         case("MiniLM", "long", 8),
+        case("shipped", "usual", 40),
         case("ELECTRA-small", "usual", 12),
         case("ELECTRA-base", "usual", 4),
     ]

@@ -12,10 +12,10 @@ export const folders = (work) => ({
 });
 
 /** @type {(side: Side, shape: string) => string} */
-export const address = (side, shape) =>
-  side === "peer"
-    ? `/bench/peer.html?model=/work/${shape}/int8.onnx`
-    : `/site/?engine=cpu&model=/work/${shape}/int8.safetensors`;
+export const address = (side, shape) => {
+  if (side === "peer") return `/bench/peer.html?model=/work/${shape === "shipped" ? "MiniLM" : shape}/int8.onnx`;
+  return `/site/?engine=cpu${shape === "shipped" ? "" : `&model=/work/${shape}/int8.safetensors`}`;
+};
 
 /**
  * What to call in a side's page. It gives the page's clock before an abstract, and once that is done.

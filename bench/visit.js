@@ -16,7 +16,7 @@ import { address, folders, runner } from "./sides.js";
  * @param {import("./sides.js").Abstract[]} abstracts
  */
 export async function visit(work, side, abstracts) {
-  const [page, events] = [side === "peer" ? address(side, "MiniLM") : "/site/?engine=cpu", new EventTarget()];
+  const [page, events] = [address(side, "shipped"), new EventTarget()];
   const script = `(async () => { const ends = [];
     for (const abstract of ${JSON.stringify(abstracts).replaceAll("<", "\\u003c")}) ends.push((await (${runner(side)})(abstract))[1]);
     fetch("/done?" + ends[0]); })();`;

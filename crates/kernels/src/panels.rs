@@ -2,6 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::tile::Runs;
+
 /// A cache line. Aligned panels keep a vector from straddling two.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
@@ -18,12 +20,14 @@ pub(crate) struct Panels {
     depth: usize,
     columns: usize,
     width: usize,
+    /// Empty, or one for each panel.
+    pub runs: Vec<Option<Runs>>,
 }
 
 impl Panels {
     pub fn zeros(depth: usize, columns: usize, width: usize) -> Self {
         let lines = bytemuck::zeroed_vec((depth * columns.next_multiple_of(width)).div_ceil(16));
-        Self { lines, depth, columns, width }
+        Self { lines, depth, columns, width, runs: Vec::new() }
     }
 
     /// Becomes one panel, which holds whatever was here before.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::matrix::{Matrix, MatrixMut};
 use crate::simd::add_scaled;
 use crate::threads::{self, BLOCK_ROWS};
+use crate::tile::tiles;
 
 /// The rows of consecutive segments of the given lengths.
 pub fn ranges(lengths: &[usize]) -> impl Iterator<Item = Range<usize>> + '_ {
@@ -46,7 +47,8 @@ pub fn in_blocks<B: AsRef<[f32]>>([rows, columns]: [usize; 2], work: impl Fn(Ran
     if rows < threads * BLOCK_ROWS {
         return work(0..rows).as_ref().to_vec();
     }
-    let height = rows.div_ceil(rows.div_ceil(2 * BLOCK_ROWS).next_multiple_of(threads)).next_multiple_of(8);
+    let height =
+        rows.div_ceil(rows.div_ceil(2 * BLOCK_ROWS).next_multiple_of(threads)).next_multiple_of(tiles().integer.height);
     let fill = |rows, _, mut out: MatrixMut| {
         let block = threads::on_this_thread(|| work(rows));
         assert_eq!(block.as_ref().len(), out.rows() * columns);

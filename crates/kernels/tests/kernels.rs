@@ -123,6 +123,37 @@ fn int8_extremes_do_not_saturate() {
 }
 
 #[test]
+fn int8_sums_are_exact_on_both_sides_of_what_16_bits_can_hold() {
+    let (mut random, inputs) = (fastrand::Rng::with_seed(1), 202);
+    for (total, count) in (514..520).flat_map(|total| [5, 6, 8, 12, 16, 24, 32, 48].map(|count| (total, count))) {
+        // Each `count` weights that share a half of a word add up to `total` in magnitude.
+        let magnitude = |input: usize| ((total + (input / 4 * 2 + input % 2) % count) / count) as i8;
+        let mixed = Vec::from_iter((0..inputs).map(|input| magnitude(input) * if random.bool() { 1 } else { -1 }));
+        let of_one_sign = [1, -1].into_iter().flat_map(|sign| mixed.iter().map(move |value| sign * value.abs()));
+        let quantized = Quantized { values: of_one_sign.chain(mixed.clone()).collect(), scales: vec![1.0; 3] };
+        // The tokens that give each row its largest and its least sum. Their last two values fix the levels.
+        let token = |levels: [f32; 2]| Vec::from_iter(mixed.iter().map(|&value| levels[usize::from(value > 0)]));
+        let mut x = [[0.0, 127.0], [127.0, 0.0], [127.0, 127.0], [0.0, 0.0]].map(token).concat();
+        x.chunks_mut(inputs).for_each(|token| token[inputs - 2..].copy_from_slice(&[0.0, 127.0]));
+        let ours = Weights::new(&quantized).linear(Matrix::new(&x, inputs), &[0.0; 3], false);
+        assert_close(&ours, &plain_linear(&x, &quantized.to_floats(), &[0.0; 3]), 1e-6);
+    }
+}
+
+#[test]
+fn narrow_weights_multiply_as_the_values_they_stand_for() {
+    let (inputs, outputs) = (200, 37);
+    let mut x = Vec::from_iter(random(13 * inputs, 1).iter().map(|value| (value.abs() * 127.0).round()));
+    x.chunks_mut(inputs).for_each(|token| token[..2].copy_from_slice(&[0.0, 127.0]));
+    for bits in 2..8 {
+        let packed = narrow::pack(Matrix::new(&random(outputs * inputs, 2), inputs), bits);
+        let (quantized, bias) = (narrow::unpack(packed.bytes, bits, packed.scales), random(outputs, 3));
+        let ours = Weights::new(&quantized).linear(Matrix::new(&x, inputs), &bias, false);
+        assert_close(&ours, &plain_linear(&x, &quantized.to_floats(), &bias), 1e-6);
+    }
+}
+
+#[test]
 fn a_token_does_not_depend_on_its_batch() {
     let (x, bias) = (random(100 * 40, 1), random(50, 3));
     let weights = Weights::new(&Quantized::new(Matrix::new(&random(50 * 40, 2), 40)));

@@ -9,7 +9,7 @@ use crate::matrix::{Matrix, MatrixMut};
 use crate::panels::{Panels, set_column};
 use crate::simd::{ROUNDER, ROWS_ABREAST, extremes};
 use crate::threads::{self, BLOCK_ROWS, on_this_thread, pieces};
-use crate::tile::{Finish, Left, Levels, Tile, Word, tiles};
+use crate::tile::{Finish, Left, Levels, Tile, Tiles, Word, tiles};
 
 /// The most rows and the columns of one task: enough to reuse the weights, and few enough for the cache.
 const TASK: [usize; 2] = [3 * BLOCK_ROWS, 192];
@@ -33,21 +33,26 @@ impl std::fmt::Debug for Weights {
 impl Weights {
     #[inline(never)]
     pub fn new(weight: &Quantized) -> Self {
-        let (tile, inputs) = (tiles().integer, weight.columns());
+        let (Tiles { integer: tile, find_runs, .. }, inputs) = (tiles(), weight.columns());
         let mut panels = Panels::zeros(tile.word.count(inputs), weight.scales.len(), tile.width);
         let mut sums = Vec::with_capacity(weight.scales.len());
-        let mut words = vec![0; panels.depth()];
+        let (mut words, mut scales, mut runs) = (vec![0; panels.depth()], weight.scales.clone(), Vec::new());
         for (panel, rows) in panels.iter_mut().zip(weight.values.chunks(inputs * tile.width)) {
             for (column, row) in rows.chunks(inputs).enumerate() {
-                write_words(tile.word, row.iter().map(|&value| value.into()), &mut words);
+                // Narrow weights end in zero bits, and without those their runs are longer.
+                let zeros = row.iter().fold(i8::MIN, |bits, value| bits | value).trailing_zeros();
+                scales[sums.len()] *= f32::from(1u8 << zeros);
+                write_words(tile.word, row.iter().map(|&value| (value >> zeros).into()), &mut words);
                 set_column(panel, tile.width, column, &words);
                 // Short sums in 16 bits are twice as many to a vector.
                 let parts =
                     row.chunks(256).map(|part| i32::from(part.iter().map(|&value| i16::from(value)).sum::<i16>()));
                 sums.push(weight.scales[sums.len()] * parts.sum::<i32>() as f32);
             }
+            runs.push(find_runs(panel));
         }
-        Self { tile, panels, inputs, scales: weight.scales.clone(), sums }
+        panels.runs = runs;
+        Self { tile, panels, inputs, scales, sums }
     }
 
     pub fn outputs(&self) -> usize {

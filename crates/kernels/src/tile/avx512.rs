@@ -18,6 +18,7 @@ pub fn tiles() -> Tiles {
             run: bf16,
         }),
         integer: Tile { word: Word::I8x4, height: 8, width: 32, run: integer },
+        find_runs: |_| None,
     }
 }
 

@@ -11,19 +11,21 @@ mod finish;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
+#[cfg_attr(not(any(target_arch = "x86_64", feature = "relaxed-simd")), allow(dead_code))]
+mod runs;
+mod strip;
 #[cfg(target_arch = "wasm32")]
 mod wasm;
 
 use std::ops::Range;
-
-use rten_simd::ops::{BitOps, NumOps, ToFloat};
-use rten_simd::{Isa, Simd};
 
 use crate::matrix::MatrixMut;
 use crate::panels::Panels;
 use crate::simd::{self, Level};
 use crate::threads::pieces;
 pub(crate) use finish::{Finish, Levels};
+pub(crate) use runs::Runs;
+use strip::{run, run_float};
 
 /// The most columns in a panel.
 pub(crate) const WIDEST: usize = 32;
@@ -56,7 +58,7 @@ impl Word {
 #[derive(Clone, Copy)]
 pub(crate) struct Tile {
     pub word: Word,
-    /// Rows of the left operand in one strip.
+    /// Rows of the left operand that make whole strips.
     pub height: usize,
     /// Columns of the right operand in one panel.
     pub width: usize,
@@ -68,6 +70,8 @@ pub(crate) struct Tiles {
     pub float: Tile,
     pub bf16: Option<Tile>,
     pub integer: Tile,
+    /// Looks for a quicker way through one of the integer tile's panels.
+    pub find_runs: fn(&[u32]) -> Option<Runs>,
 }
 
 pub(crate) fn tiles() -> Tiles {
@@ -156,113 +160,13 @@ impl Tile {
                     add: add || pass.start > 0,
                 };
                 // SAFETY: `tiles` gave a tile that this CPU runs, and the asserts keep the job in bounds.
-                unsafe { (self.run)(&job) };
-            }
-        }
-    }
-}
-
-/// Runs a job with float sums; see [`run`].
-#[inline(always)]
-unsafe fn run_float<I: Isa, const ROWS: usize, const VECTORS: usize>(isa: I, job: &Job) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        run::<I, ROWS, VECTORS, false>(
-            isa,
-            job,
-            #[inline(always)]
-            |sums, left, right| {
-                simd::mul_add(isa, left.reinterpret_cast(), right.reinterpret_cast(), sums.reinterpret_cast())
-                    .reinterpret_cast()
-            },
-        );
-    }
-}
-
-/// Runs a job with `ROWS` by `VECTORS` sums in registers. `dot(sums, left, right)` works on bits.
-///
-/// # Safety
-/// The job's pointers must be valid for its sizes, with a panel that is `VECTORS` vectors wide.
-#[inline(always)]
-#[allow(clippy::needless_range_loop, reason = "constant bounds unroll, and keep the sums in registers")]
-unsafe fn run<I: Isa, const ROWS: usize, const VECTORS: usize, const INTEGER: bool>(
-    isa: I,
-    job: &Job,
-    dot: impl Fn(I::I32, I::I32, I::I32) -> I::I32,
-) {
-    let (words, floats) = (isa.i32(), isa.f32());
-    let lanes = words.len();
-    // The next panel follows this one. Each strip of rows fetches its share, a little at each step.
-    let ahead_step = (VECTORS * lanes).div_ceil(job.rows.div_ceil(ROWS));
-    let mut ahead = job.panel.wrapping_add(job.depth * VECTORS * lanes);
-    let finish = if INTEGER { job.finish } else { Finish::Nothing };
-    let mut state = finish.open::<I, VECTORS>(isa, job.first_column);
-    for first in (0..job.rows).step_by(ROWS) {
-        let height = ROWS.min(job.rows - first);
-        let mut sums = [[words.zero(); VECTORS]; ROWS];
-        // SAFETY: a short strip repeats its last row, and stores only the rows and columns that exist.
-        unsafe {
-            let mut left = [job.left; ROWS];
-            for row in 0..ROWS {
-                left[row] = job.left.add((first + row.min(height - 1)) * job.row_stride);
-            }
-            let (mut panel, mut at) = (job.panel, 0);
-            for _ in 0..job.depth {
-                let mut right = [words.zero(); VECTORS];
-                for vector in 0..VECTORS {
-                    right[vector] = words.load_ptr(panel.add(vector * lanes));
-                }
-                words.prefetch(ahead);
-                for row in 0..ROWS {
-                    let left = words.splat(*left[row].add(at));
-                    for vector in 0..VECTORS {
-                        sums[row][vector] = dot(sums[row][vector], left, right[vector]);
+                unsafe {
+                    match right.runs.get(first_column / self.width) {
+                        Some(Some(runs)) if whole => (runs.run)(&job, runs),
+                        _ => (self.run)(&job),
                     }
                 }
-                panel = panel.add(VECTORS * lanes);
-                ahead = ahead.wrapping_add(ahead_step);
-                at += job.word_stride;
             }
-
-            let mut values = [[floats.zero(); VECTORS]; ROWS];
-            for row in 0..ROWS {
-                for vector in 0..VECTORS {
-                    let bits = sums[row][vector];
-                    values[row][vector] = if INTEGER { words.to_float(bits) } else { bits.reinterpret_cast() };
-                }
-            }
-            finish.apply(isa, &mut state, first, &mut values);
-            let out = job.out.add(first * job.out_stride);
-            if height == ROWS && job.columns == VECTORS * lanes {
-                for row in 0..ROWS {
-                    for vector in 0..VECTORS {
-                        let (place, value) = (out.add(row * job.out_stride + vector * lanes), values[row][vector]);
-                        floats
-                            .store_ptr(if job.add { floats.add(value, floats.load_ptr(place)) } else { value }, place);
-                    }
-                }
-            } else {
-                // A copy, so that only this rare path puts the sums in memory.
-                let edge = values;
-                store_edge(job, edge.as_ptr().cast(), VECTORS * lanes, height, out);
-            }
-        }
-    }
-    finish.close(isa, state);
-}
-
-#[inline(always)]
-unsafe fn store_edge(job: &Job, values: *const f32, width: usize, height: usize, out: *mut f32) {
-    for row in 0..height {
-        // SAFETY: the caller passes `height` rows of each, and the job's columns exist in both.
-        let (from, to) = unsafe {
-            (
-                std::slice::from_raw_parts(values.add(row * width), job.columns),
-                std::slice::from_raw_parts_mut(out.add(row * job.out_stride), job.columns),
-            )
-        };
-        for (to, from) in to.iter_mut().zip(from) {
-            *to = if job.add { *to + from } else { *from };
         }
     }
 }

@@ -14,6 +14,7 @@ pub fn tiles() -> Tiles {
         float: Tile { word: Word::F32, height: 6, width: 16, run: float },
         bf16: None,
         integer: Tile { word: Word::I8x4, height: 6, width: 16, run },
+        find_runs: |_| None,
     }
 }
 

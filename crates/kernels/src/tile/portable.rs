@@ -11,6 +11,7 @@ pub fn tiles() -> Tiles {
         float: Tile { word: Word::F32, height: 4, width: 8, run: float },
         bf16: None,
         integer: Tile { word: Word::I16x2, height: 4, width: 8, run: integer },
+        find_runs: |_| None,
     }
 }
 

@@ -6,6 +6,8 @@ use std::arch::wasm32::*;
 
 use rten_simd::isa::Wasm32Isa;
 
+#[cfg(feature = "relaxed-simd")]
+use super::runs::{Runs, find, run_in_runs};
 use super::{Job, Tile, Tiles, Word, run, run_float};
 use crate::simd::{Level, level};
 
@@ -15,6 +17,10 @@ pub fn tiles() -> Tiles {
         float: Tile { word: Word::F32, height: 4, width: 8, run: float },
         bf16: None,
         integer: Tile { word, height: 4, width: 8, run: integer },
+        #[cfg(feature = "relaxed-simd")]
+        find_runs: |panel| dot_goes_through_16_bits().then(|| vectorised!(find::<_, 16>(panel, in_runs)))?,
+        #[cfg(not(feature = "relaxed-simd"))]
+        find_runs: |_| None,
     }
 }
 
@@ -38,5 +44,28 @@ unsafe fn integer(job: &Job) {
             let sums = i32x4_add(sums.0, i32x4_dot_i16x8(left.0, right.0));
             sums.into()
         });
+    }
+}
+
+/// A browser's dot product saturates out of its range only where the CPU has no one instruction for it.
+#[cfg(feature = "relaxed-simd")]
+#[target_feature(enable = "relaxed-simd")]
+fn dot_goes_through_16_bits() -> bool {
+    let [signed, too_large] = std::hint::black_box([i8x16_splat(i8::MAX), u8x16_splat(u8::MAX)]);
+    let sums = i32x4_relaxed_dot_i8x16_i7x16_add(signed, too_large, i32x4_splat(0));
+    i32x4_extract_lane::<0>(sums) == 2 * i32::from(i16::MAX)
+}
+
+#[cfg(feature = "relaxed-simd")]
+#[target_feature(enable = "relaxed-simd")]
+unsafe fn in_runs(job: &Job, runs: &Runs) {
+    unsafe {
+        run_in_runs::<_, 4, 2>(
+            isa(),
+            job,
+            runs,
+            |halves, left, right| i16x8_add(halves.0, i16x8_relaxed_dot_i8x16_i7x16(right.0, left.0)).into(),
+            |halves| i32x4_extadd_pairwise_i16x8(halves.0).into(),
+        );
     }
 }
