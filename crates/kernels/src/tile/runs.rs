@@ -9,16 +9,17 @@ use rten_simd::ops::{BitOps, NumOps};
 use super::Job;
 use super::strip::{each_strip, load_row};
 
-/// The lengths of run to try. A shorter one saves nothing.
-const LENGTHS: [usize; 7] = [24, 16, 12, 8, 6, 4, 3];
+/// Runs that are shorter than this, on average, save nothing.
+const SHORTEST: usize = 3;
 const LARGEST_LEFT: i16 = 127;
 /// A half spans `LARGEST_LEFT` times the sum of its weights' magnitudes.
-const MOST_MAGNITUDE: i16 = (u16::MAX / LARGEST_LEFT as u16) as i16;
+const MOST_MAGNITUDE: u16 = u16::MAX / LARGEST_LEFT as u16;
 
 /// How to take one panel in runs.
 pub(crate) struct Runs {
     pub(super) run: unsafe fn(&Job, &Runs),
-    length: usize,
+    /// The steps in each run.
+    lengths: Vec<u32>,
     /// `[runs, width]` words. Each half starts where its least possible sum would be `i16::MIN`.
     starts: Vec<i32>,
     /// For each column, what cancels all its starts.
@@ -29,34 +30,33 @@ pub(crate) struct Runs {
 #[inline(always)]
 pub(super) fn find<I: Isa, const HALVES: usize>(_: I, panel: &[u32], run: unsafe fn(&Job, &Runs)) -> Option<Runs> {
     let steps = bytemuck::cast_slice::<_, i16>(panel).as_chunks::<HALVES>().0;
-    'lengths: for length in LENGTHS {
-        let mut starts = Vec::with_capacity(steps.len().div_ceil(length) * HALVES / 2);
-        let mut corrections = vec![0; HALVES / 2];
-        for steps in steps.chunks(length) {
-            let (mut magnitudes, mut sums) = ([0i16; HALVES], [0i16; HALVES]);
-            for step in steps {
-                for ((magnitude, sum), half) in magnitudes.iter_mut().zip(&mut sums).zip(step) {
-                    let (low, high) = (half << 8 >> 8, half >> 8);
-                    *magnitude += low.abs() + high.abs();
-                    *sum += low + high;
-                }
+    let mut runs = Runs { run, lengths: Vec::new(), starts: Vec::new(), corrections: vec![0; HALVES / 2] };
+    let mut rest = steps;
+    while !rest.is_empty() {
+        let (mut length, mut magnitudes, mut starts) = (0, [0u16; HALVES], [i16::MIN; HALVES]);
+        for step in rest {
+            let mut excess = 0;
+            for (magnitude, half) in magnitudes.iter_mut().zip(step) {
+                *magnitude += (half << 8 >> 8).unsigned_abs() + (half >> 8).unsigned_abs();
+                excess |= magnitude.saturating_sub(MOST_MAGNITUDE);
             }
-            if magnitudes.into_iter().fold(0, i16::max) > MOST_MAGNITUDE {
-                continue 'lengths;
+            if excess > 0 {
+                break;
             }
-            let mut halves = [0; HALVES];
-            for ((half, magnitude), sum) in halves.iter_mut().zip(magnitudes).zip(sums) {
-                *half = ((magnitude - sum) >> 1).wrapping_mul(LARGEST_LEFT).wrapping_add(i16::MIN);
+            for (start, half) in starts.iter_mut().zip(step) {
+                *start -= LARGEST_LEFT * ((half << 8 >> 8).min(0) + (half >> 8).min(0));
             }
-            let words = halves.as_chunks::<2>().0;
-            for (correction, &[low, high]) in corrections.iter_mut().zip(words) {
-                *correction -= i32::from(low) + i32::from(high);
-            }
-            starts.extend(words.iter().map(|&word| bytemuck::cast::<_, i32>(word)));
+            length += 1;
         }
-        return Some(Runs { run, length, starts, corrections });
+        let words = starts.as_chunks::<2>().0;
+        for (correction, &[low, high]) in runs.corrections.iter_mut().zip(words) {
+            *correction -= i32::from(low) + i32::from(high);
+        }
+        runs.starts.extend(words.iter().map(|&word| bytemuck::cast::<_, i32>(word)));
+        runs.lengths.push(length);
+        rest = &rest[length as usize..];
     }
-    None
+    (SHORTEST * runs.lengths.len() <= steps.len()).then_some(runs)
 }
 
 /// [`super::run`] over the whole of the panel that `runs` is for.
@@ -79,14 +79,13 @@ pub(super) unsafe fn run_in_runs<I: Isa, const ROWS: usize, const VECTORS: usize
             #[inline(always)]
             |strip| {
                 let mut sums = [load_row(isa, runs.corrections.as_ptr()); ROWS];
-                let (mut starts, mut to_go) = (runs.starts.as_ptr(), job.depth);
-                while to_go > 0 {
-                    let steps = runs.length.min(to_go);
-                    let halves = strip.advance::<I, VECTORS>(isa, steps, [load_row(isa, starts); ROWS], &dot);
+                let mut starts = runs.starts.as_ptr();
+                for &length in &runs.lengths {
+                    let halves = strip.advance::<I, VECTORS>(isa, length as usize, [load_row(isa, starts); ROWS], &dot);
                     for (sum, &halves) in sums.as_flattened_mut().iter_mut().zip(halves.as_flattened()) {
                         *sum = words.add(*sum, widen(halves));
                     }
-                    (starts, to_go) = (starts.add(VECTORS * words.len()), to_go - steps);
+                    starts = starts.add(VECTORS * words.len());
                 }
                 sums
             },
