@@ -59,7 +59,7 @@ pub fn replace<R>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<R>) 
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         return write(&mut File::create(path).with_context(failed)?);
     }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = path.parent().filter(|folder| !folder.is_empty()).unwrap_or(Path::new("."));
     let temporary = tempfile::Builder::new().suffix(PARTIAL).make_in(folder, |path| File::create_new(path));
     let mut temporary = temporary.with_context(failed)?;
     if let Some(old) = old {

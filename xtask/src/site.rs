@@ -64,5 +64,5 @@ fn hash(bytes: &[u8]) -> String {
 }
 
 fn version(bytes: &[u8]) -> String {
-    format!("{:x}", Sha256::digest(bytes))[..12].into()
+    Sha256::digest(bytes)[..6].iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -32,7 +32,7 @@ impl Tools {
     }
 
     pub fn wasm(&self) -> Result<Shell> {
-        self.toolchain(WASM, "1.96.0")
+        self.with_target(WASM)
     }
 
     pub fn wasm_bindgen(&self) -> Result<Shell> {
@@ -66,7 +66,7 @@ impl Tools {
 
     /// Builds for Arm, and runs what it builds under QEMU.
     pub fn arm(&self) -> Result<Shell> {
-        let shell = self.toolchain(ARM, "1.94.0")?;
+        let shell = self.with_target(ARM)?;
         if !runs(&shell, "qemu-aarch64") || !runs(&shell, "aarch64-linux-gnu-gcc") {
             apt(&shell, &["qemu-user", "gcc-aarch64-linux-gnu", "libc6-dev-arm64-cross"])?;
         }
@@ -97,7 +97,7 @@ impl Tools {
     pub fn node(&self) -> Result<Shell> {
         let shell = self.shell()?;
         if !runs(&shell, "npm") {
-            self.conda(&shell, "node", &["nodejs=22".into()]).context("install Node.js 20 or later")?;
+            self.conda(&shell, "node", &["nodejs=26".into()]).context("install Node.js 26 or later")?;
         }
         let modified = |file| shell.current_dir().join(file).metadata().and_then(|file| file.modified()).ok();
         if modified("node_modules/.package-lock.json") < modified("package-lock.json") {
@@ -151,20 +151,11 @@ impl Tools {
         find().context("set FIREFOX to the browser's path")
     }
 
-    /// A Rust that builds for `target`: the usual one if it can, or else conda-forge's of `version`.
-    fn toolchain(&self, target: &str, version: &str) -> Result<Shell> {
+    /// A shell whose Rust builds for `target`.
+    fn with_target(&self, target: &str) -> Result<Shell> {
         let shell = self.shell()?;
-        let name = format!("rust-{version}-{target}");
-        let libraries = cmd!(shell, "rustc --print target-libdir --target {target}").quiet().read()?;
-        let added = || {
-            !self.cache.join(&name).exists() && cmd!(shell, "rustup target add {target}").ignore_stderr().run().is_ok()
-        };
-        if !shell.path_exists(libraries) && !added() {
-            let packages = [format!("rust={version}"), format!("rust-std-{target}={version}")];
-            self.conda(&shell, &name, &packages)
-                .with_context(|| format!("rustup cannot add {target}; install micromamba"))?;
-            // Two compilers in one folder would each rebuild what the other built.
-            shell.set_var("CARGO_TARGET_DIR", self.cache.join(format!("target-{target}")));
+        if !shell.path_exists(cmd!(shell, "rustc --print target-libdir --target {target}").quiet().read()?) {
+            cmd!(shell, "rustup target add {target}").run().with_context(|| format!("install Rust's {target}"))?;
         }
         Ok(shell)
     }

@@ -23,7 +23,7 @@ pub fn prune(json: &str, old: &Tokenizer, corpus: &[PathBuf], size: usize) -> Re
     })?;
     let vocabulary = json["model"]["vocab"].as_object().context("only a WordPiece vocabulary can be pruned")?;
     let mut pieces = Vec::from_iter(vocabulary.iter().filter_map(|(piece, id)| Some((piece, id.as_u64()? as usize))));
-    let is_character = |piece: &str| piece.strip_prefix("##").unwrap_or(piece).chars().count() == 1;
+    let is_character = |piece: &str| piece.trim_prefix("##").chars().count() == 1;
     let is_needed = |piece: &str, id: usize| {
         SPECIAL.contains(&piece) || (is_character(piece) && (piece.is_ascii() || counts[id] > 0))
     };

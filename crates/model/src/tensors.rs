@@ -50,7 +50,7 @@ impl<'a> Stored<'a> {
     }
 
     pub fn to_floats(&self) -> Result<Vec<f32>, Error> {
-        let halves = || self.bytes.chunks_exact(2).map(|pair| [pair[0], pair[1]]);
+        let halves = || self.bytes.as_chunks::<2>().0.iter().copied();
         match self.dtype {
             Dtype::F32 => Ok(bytemuck::pod_collect_to_vec(&self.bytes)),
             Dtype::F16 => Ok(halves().map(|bytes| half::f16::from_le_bytes(bytes).to_f32()).collect()),

@@ -154,7 +154,7 @@ fn look_up(table: &'static str, name: &str) -> Option<&'static str> {
 
 /// HTML took most of its names for Greek letters and mathematical signs from TeX.
 fn symbol(name: &str) -> Option<String> {
-    let name = name.strip_prefix("text").unwrap_or(name);
+    let name = name.trim_prefix("text");
     if let Some(symbol) = look_up(SYMBOLS, name) {
         return Some(symbol.into());
     }

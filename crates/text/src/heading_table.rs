@@ -103,7 +103,7 @@ pub fn heading_roles(phrase: &str) -> Option<Roles> {
 
 fn singular(word: &str) -> &str {
     let kept = ROLE_OF.contains_key(word) || ["is", "this", "as"].contains(&word);
-    if kept { word } else { word.strip_suffix('s').unwrap_or(word) }
+    if kept { word } else { word.trim_suffix('s') }
 }
 
 fn part_roles(words: &[&str]) -> Option<Roles> {

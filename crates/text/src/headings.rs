@@ -138,7 +138,7 @@ fn end_of_mark(text: &str, at: usize, place: Place) -> Option<usize> {
         None
     } else if rest.is_empty() || rest.starts_with(is_line_break) {
         // A wrapped line can hold one word too, but then its sentence goes on.
-        Some(rest).filter(|_| place == Place::Sentence && !continues(rest) || starts_afresh(rest))
+        (place == Place::Sentence && !continues(rest) || starts_afresh(rest)).then_some(rest)
     } else if place == Place::Line {
         None
     } else if let Some(rest) = rest.strip_prefix('.') {

@@ -115,13 +115,13 @@ fn end_of_stop(text: &str, at: usize) -> usize {
             text.chars().take(CONTEXT).take_while(|&c| c.is_ascii_digit() || ",-–".contains(c)).map(char::len_utf8);
         if text.starts_with(|c: char| c.is_ascii_digit()) { len.sum() } else { 0 }
     };
-    let bracketed = rest.strip_prefix(' ').unwrap_or(rest).strip_prefix('[').and_then(|inside| {
+    let bracketed = rest.trim_prefix(' ').strip_prefix('[').and_then(|inside| {
         let len = inside.bytes().take(CONTEXT).position(|byte| byte == b']')?;
         inside[..len].split(' ').all(|part| numbers(part) == part.len()).then(|| &inside[len + 1..])
     });
     // Superscripts lose their height when pasted: "after stroke.3,4 Few trials".
     let after_word = text[..at].chars().rev().take(3).filter(|c| c.is_lowercase()).count() == 3;
-    let bare = Some(&rest[numbers(rest)..]).filter(|_| after_word);
+    let bare = after_word.then_some(&rest[numbers(rest)..]);
     let cited = bracketed.or(bare).filter(|after| {
         let next = after.strip_prefix(is_blank).map(|next| &next[after_blanks(next, 0)..]);
         after.is_empty() || next.is_some_and(|next| next.is_empty() || next.starts_with(char::is_uppercase))

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use imrad_text::language::{self, Mismatch};
 use imrad_text::{Role, clean, sentences, split};
 use proptest::prelude::*;
@@ -141,7 +143,7 @@ fn only_plainly_foreign_text_is_refused() {
         "我们研究了每日步行是否能降低血压。",
         "Мы изучили влияние ходьбы на давление.",
     ] {
-        assert!(matches!(language::check(foreign, Some("eng")), Err(Mismatch::Language { .. })), "{foreign}");
+        assert_matches!(language::check(foreign, Some("eng")), Err(Mismatch::Language { .. }), "{foreign}");
         assert_eq!(language::check(foreign, None), Ok(()));
     }
     assert_eq!(language::check(" 12.5 % … ", None), Err(Mismatch::NoWords));

@@ -1,6 +1,6 @@
 //! Two small kinds of SVG chart.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 const COLOURS: [&str; 6] = ["#0072c6", "#c66a00", "#00875f", "#b0509c", "#5d646d", "#6a5acd"];
 
@@ -48,7 +48,7 @@ const ACROSS: [f64; 2] = [48.0, 430.0];
 const UP: [f64; 2] = [226.0, 34.0];
 
 /// `below` has the place and the words of each label under the chart.
-fn frame(title: &str, y: &Axis, below: &[(f64, String)], marks: &Markup) -> Markup {
+fn frame(title: &str, y: &Axis, below: &[(f64, String)], marks: &Html) -> Html {
     html! {
         svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 450 264" role="img" aria-label=(title) font-family="system-ui, sans-serif" font-size="12" {
             rect width="450" height="264" fill="#fff" {}
@@ -64,7 +64,7 @@ fn frame(title: &str, y: &Axis, below: &[(f64, String)], marks: &Markup) -> Mark
 }
 
 /// Curves over the steps of a run.
-pub fn lines(title: &str, all: &[Series]) -> Markup {
+pub fn lines(title: &str, all: &[Series]) -> Html {
     let values = |axis: usize| all.iter().flat_map(|series| &series.points).map(move |point| point[axis]);
     // The first few steps of a loss would flatten all the rest.
     let last = values(0).fold(0.0, f64::max);
@@ -91,7 +91,7 @@ pub fn lines(title: &str, all: &[Series]) -> Markup {
 }
 
 /// For each group: its name, its mean, its deviation and its values.
-pub fn spreads(title: &str, groups: &[(&str, f64, f64, &[f64])]) -> Markup {
+pub fn spreads(title: &str, groups: &[(&str, f64, f64, &[f64])]) -> Html {
     let values = groups
         .iter()
         .flat_map(|&(_, mean, deviation, values)| values.iter().copied().chain([mean - deviation, mean + deviation]));

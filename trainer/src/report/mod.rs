@@ -7,7 +7,7 @@ mod sentences;
 use std::path::Path;
 
 use anyhow::Result;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 use crate::recipe::Recipe;
 use crate::run::{Outcome, REPORT};
@@ -20,7 +20,7 @@ use curves::curves;
 pub use sentences::of_sentences;
 
 /// `score` is the name of the task's score, and `findings` is the task's own part.
-pub fn of_run(folder: &Path, recipe: &Recipe, outcome: &Outcome, score: &str, findings: &Markup) -> Result<String> {
+pub fn of_run(folder: &Path, recipe: &Recipe, outcome: &Outcome, score: &str, findings: &Html) -> Result<String> {
     let [training, dev_loss, dev_score] = curves(&[folder.into()], ["loss", "dev_loss", "dev_score"])?;
     let series = |name: &str, colour, points| Series { name: name.into(), colour, dashed: false, points };
     let body = html! {
@@ -76,7 +76,7 @@ pub fn of_sweep(folder: &Path, summary: &Summary) -> Result<[(&'static str, Stri
 }
 
 /// A report's part on one set of texts with entities.
-pub fn of_entities(title: &str, scores: &SpanScores) -> Markup {
+pub fn of_entities(title: &str, scores: &SpanScores) -> Html {
     let SpanScores { precision, recall, f1, f1_interval: [low, high], word_f1, .. } = scores;
     html! {
         h2 { (title) }
@@ -89,7 +89,7 @@ pub fn of_entities(title: &str, scores: &SpanScores) -> Markup {
 }
 
 /// A report's part on one set of documents with classes.
-pub fn of_classes(title: &str, scores: &ClassScores) -> Markup {
+pub fn of_classes(title: &str, scores: &ClassScores) -> Html {
     let ClassScores { accuracy, accuracy_interval: [low, high], macro_f1, .. } = scores;
     html! {
         h2 { (title) }
@@ -99,7 +99,7 @@ pub fn of_classes(title: &str, scores: &ClassScores) -> Markup {
 }
 
 /// Charts of what a run logged, each with its title and its keys.
-pub fn of_measures(folder: &Path, charts: &[(&str, &[&str])]) -> Result<Markup> {
+pub fn of_measures(folder: &Path, charts: &[(&str, &[&str])]) -> Result<Html> {
     let series = |(colour, key): (usize, &&str)| {
         let [points] = curves(&[folder.into()], [key])?;
         Ok(Series { name: key.replace('_', " "), colour, dashed: false, points })
@@ -109,7 +109,7 @@ pub fn of_measures(folder: &Path, charts: &[(&str, &[&str])]) -> Result<Markup> 
     )
 }
 
-fn label_table(labels: &[LabelScores], counted: &str) -> Markup {
+fn label_table(labels: &[LabelScores], counted: &str) -> Html {
     html! {
         table {
             caption { "Scores for each label" }
@@ -121,7 +121,7 @@ fn label_table(labels: &[LabelScores], counted: &str) -> Markup {
     }
 }
 
-fn page(folder: &Path, body: &Markup) -> String {
+fn page(folder: &Path, body: &Html) -> String {
     let title = folder.file_name().unwrap_or_default().to_string_lossy();
     let page = html! {
         (DOCTYPE)
@@ -129,7 +129,7 @@ fn page(folder: &Path, body: &Markup) -> String {
             meta charset="utf-8";
             meta name="viewport" content="width=device-width, initial-scale=1";
             title { "imrad: " (title) }
-            style { (PreEscaped(include_str!("style.css"))) }
+            style { (Html::from_already_escaped_const(include_str!("style.css"))) }
             body { h1 { (title) } (body) }
         }
     };

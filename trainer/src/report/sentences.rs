@@ -1,11 +1,11 @@
 //! A report's part on one set of labelled sentences.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::assess::Assessment;
 
 /// Shows up to `mistakes` of the most confident mistakes.
-pub fn of_sentences(title: &str, assessment: &Assessment, mistakes: usize) -> Markup {
+pub fn of_sentences(title: &str, assessment: &Assessment, mistakes: usize) -> Html {
     let (scores, fixed) = (&assessment.scores, |value: f64| format!("{value:.2}"));
     let mistakes = &assessment.mistakes[..mistakes.min(assessment.mistakes.len())];
     html! {

@@ -32,9 +32,8 @@ impl Comparison<'_> {
     /// The same, with each entity cut into its words.
     fn of_words(&self) -> Self {
         let words = |(bytes, kind): &Marked| {
-            let place = |word: &str| word.as_ptr().addr() - self.text.as_ptr().addr();
             let words = self.text[bytes.clone()].split_whitespace();
-            Vec::from_iter(words.map(|word| (place(word)..place(word) + word.len(), *kind)))
+            Vec::from_iter(words.filter_map(|word| Some((self.text.substr_range(word)?.into(), *kind))))
         };
         let [truth, predicted] = [&self.truth, &self.predicted].map(|all| all.iter().flat_map(words).collect());
         Self { text: self.text, truth, predicted }

@@ -49,7 +49,7 @@ impl Evaluation {
 pub struct Findings {
     pub test_score: Option<f64>,
     /// The task's part of the run's report.
-    pub html: maud::Markup,
+    pub html: maud::Html,
 }
 
 impl Findings {
@@ -58,7 +58,7 @@ impl Findings {
         sets: &[Vec<T>; 2],
         score: impl Fn(&[T]) -> Result<S>,
         headline: fn(&S) -> f64,
-        show: fn(&str, &S) -> maud::Markup,
+        show: fn(&str, &S) -> maud::Html,
     ) -> Result<Self> {
         let [dev, test] = sets.each_ref().map(|items| (!items.is_empty()).then(|| score(items)).transpose());
         let (dev, test) = (dev?, test?);

@@ -1,7 +1,7 @@
 //! Tiles for NEON, with the 8-bit dot product where the CPU has it.
 
 use std::arch::aarch64::*;
-use std::arch::{asm, is_aarch64_feature_detected};
+use std::arch::is_aarch64_feature_detected;
 
 use rten_simd::isa::ArmNeonIsa;
 
@@ -30,14 +30,8 @@ unsafe fn float(job: &Job) {
 #[target_feature(enable = "dotprod")]
 unsafe fn integer(job: &Job) {
     unsafe {
-        run::<_, 6, 4, true>(isa(), job, |mut sums, left, right| {
-            // Stable Rust has no intrinsic for this instruction.
-            asm!(
-                "sdot {:v}.4s, {:v}.16b, {:v}.16b",
-                inout(vreg) sums, in(vreg) left, in(vreg) right,
-                options(pure, nomem, nostack),
-            );
-            sums
+        run::<_, 6, 4, true>(isa(), job, |sums, left, right| {
+            vdotq_s32(sums, vreinterpretq_s8_s32(left), vreinterpretq_s8_s32(right))
         });
     }
 }

@@ -104,7 +104,7 @@ impl<'a> Stream<'a> {
 
     /// The name in the tag that `bytes` ends with, after its slash if it has one.
     fn last_tag(&self) -> &[u8] {
-        let tag = self.bytes[self.last_tag_start()..].strip_prefix(b"<").and_then(|tag| tag.strip_suffix(b">"));
+        let tag = self.bytes[self.last_tag_start()..].strip_circumfix(b"<", b">");
         tag.unwrap_or_default().split(u8::is_ascii_whitespace).next().unwrap_or_default()
     }
 

@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::io::Write;
 
 use imrad_records::{Duplicates, Field, Record};
@@ -190,7 +191,7 @@ fn a_file_that_ends_badly_says_so() {
         (&other_format, "line 3: from here on the file has no record"),
     ] {
         let results = abstracts(file.as_bytes());
-        assert!(matches!(&results[..], [Ok(_), Err(error)] if error.starts_with(problem)), "{results:?}");
+        assert_matches!(&results[..], [Ok(_), Err(error)] if error.starts_with(problem));
     }
 }
 

@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::io::{Cursor, Read, Write};
 
 use imrad_records::read::LONGEST_RECORD;
@@ -8,7 +9,7 @@ use crate::{abstracts, article, fixture, texts};
 #[track_caller]
 fn assert_refused(bytes: &[u8], problem: &str) {
     let results = abstracts(bytes);
-    assert!(matches!(&results[..], [Err(error)] if error.contains(problem)), "{results:?}");
+    assert_matches!(&results[..], [Err(error)] if error.contains(problem));
 }
 
 #[test]

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use imrad_records::read::{Error, records};
 use imrad_records::{Field, Origin};
 
@@ -107,5 +109,5 @@ fn a_workbook_gives_every_sheet_of_references() {
     assert_eq!((first.pmid().as_deref(), first.title.as_deref()), (Some("99004001"), Some("Café noise")));
     assert_eq!(first.fields[4..], [Field("Date".into(), "2021-03-04".into()), Field("Score".into(), "2.5".into())]);
     let cut = abstracts(&workbook[..workbook.len() / 2]);
-    assert!(matches!(&cut[..], [Err(error)] if error.contains("nor a whole .xlsx")), "{cut:?}");
+    assert_matches!(&cut[..], [Err(error)] if error.contains("nor a whole .xlsx"));
 }

@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::io::Write;
 
 use imrad_records::read::{LONGEST_LINE, records};
@@ -84,7 +85,7 @@ fn other_files_are_refused_by_name() {
         (b"PK\x03\x04\0\0", "not text"),
         (long.as_bytes(), "limit of 1000000 characters"),
     ] {
-        assert!(matches!(&read(bytes)[..], [Err(error)] if error.contains(problem)), "{problem}");
+        assert_matches!(&read(bytes)[..], [Err(error)] if error.contains(problem), "{problem}");
     }
 }
 

@@ -53,7 +53,7 @@ fn row(line: &Line) -> Option<Row<'_>> {
 }
 
 fn unquoted(cell: &str) -> &str {
-    match cell.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+    match cell.trim().strip_circumfix('"', '"') {
         Some("\"\"") => "\"",
         Some(inner) if !inner.is_empty() => inner,
         _ => cell.trim(),
