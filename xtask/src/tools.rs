@@ -48,7 +48,7 @@ impl Tools {
     pub fn trunk(&self) -> Result<Shell> {
         const VERSION: &str = "0.21.14";
         let shell = self.wasm_bindgen()?;
-        if !runs(&shell, "trunk") && self.conda(&shell, "trunk", &[format!("trunk={VERSION}")]).is_err() {
+        if !runs(&shell, "trunk") && self.conda(&shell, "trunk", VERSION).is_err() {
             self.cargo_install("trunk", VERSION)?;
         }
         Ok(shell)
@@ -57,8 +57,7 @@ impl Tools {
     pub fn cargo_deny(&self) -> Result<Shell> {
         const VERSION: &str = "0.19.0";
         let shell = self.shell()?;
-        if !runs(&shell, "cargo-deny") && self.conda(&shell, "cargo-deny", &[format!("cargo-deny={VERSION}")]).is_err()
-        {
+        if !runs(&shell, "cargo-deny") && self.conda(&shell, "cargo-deny", VERSION).is_err() {
             self.cargo_install("cargo-deny", VERSION)?;
         }
         Ok(shell)
@@ -97,7 +96,7 @@ impl Tools {
     pub fn node(&self) -> Result<Shell> {
         let shell = self.shell()?;
         if !runs(&shell, "npm") {
-            self.conda(&shell, "node", &["nodejs=26".into()]).context("install Node.js 26 or later")?;
+            self.conda(&shell, "nodejs", "26").context("install Node.js 26 or later")?;
         }
         let modified = |file| shell.current_dir().join(file).metadata().and_then(|file| file.modified()).ok();
         if modified("node_modules/.package-lock.json") < modified("package-lock.json") {
@@ -160,11 +159,11 @@ impl Tools {
         Ok(shell)
     }
 
-    /// Puts conda-forge's `packages` on the shell's path.
-    fn conda(&self, shell: &Shell, name: &str, packages: &[String]) -> Result<()> {
+    /// Puts conda-forge's package on the shell's path.
+    fn conda(&self, shell: &Shell, name: &str, version: &str) -> Result<()> {
         let folder = self.cache.join(name);
         if !folder.join("bin").exists() {
-            cmd!(shell, "micromamba create --quiet --yes --prefix {folder} --override-channels --channel conda-forge {packages...}").run()?;
+            cmd!(shell, "micromamba create --quiet --yes --prefix {folder} --override-channels --channel conda-forge {name}={version}").run()?;
         }
         add_to_path(shell, &folder.join("bin"))
     }
