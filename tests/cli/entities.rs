@@ -89,6 +89,7 @@ fn the_wrong_task_or_model_is_named() {
         "gives roles, and is not for entities",
     );
     desk.fails("label data.txt --model run --model run", "at most one");
+    desk.fails("teach data.txt --teacher run --temperature 2 -o out", "is for teachers of roles");
     desk.fails("teach data.txt --teacher run -o run/model.safetensors", "is also an input");
     assert!(desk.ok("check data.txt", "").contains("4 texts, 15 entities"));
 }

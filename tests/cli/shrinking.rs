@@ -61,6 +61,24 @@ fn variants_follow_the_abstracts_and_take_the_teachers_roles() {
 }
 
 #[test]
+fn a_temperature_of_two_takes_the_root_of_the_odds() {
+    let desk = desk_with_recipe("epochs = 1");
+    desk.ok("train recipe.toml --out teacher", "");
+    let teach = |temperature| format!("teach --relabel data.txt --teacher teacher --temperature {temperature} -o out");
+    let [plain, soft] = ["1", "2"].map(|temperature| {
+        desk.ok(&teach(temperature), "");
+        let first = json_lines(str::from_utf8(&desk.read("out")).unwrap()).remove(0);
+        let all =
+            Vec::from_iter(column(&first, "probabilities")[0].as_object().unwrap().values().flat_map(Value::as_f64));
+        all.iter().copied().fold(0.0, f64::max) / all.iter().copied().fold(1.0, f64::min)
+    });
+    assert!(plain > 1.1 && (soft * soft / plain - 1.0).abs() < 0.02, "{plain} and {soft}");
+    for temperature in ["0", "nan", "11"] {
+        desk.fails(&teach(temperature), "must be from 0.1 to 10");
+    }
+}
+
+#[test]
 #[ignore = "needs a Vulkan device; `cargo xtask test --full` runs it"]
 fn a_gpu_teaches_as_the_cpu_does() {
     let desk = desk_with_teacher();

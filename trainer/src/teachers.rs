@@ -13,7 +13,7 @@ use crate::variants::Variants;
 
 /// One model or more, all for one task and with the same labels.
 pub enum Teachers {
-    Roles(Vec<Labeller>, Precision),
+    Roles { models: Vec<Labeller>, precision: Precision, temperature: f64 },
     Entities(Ensemble),
 }
 
@@ -49,8 +49,11 @@ impl Lesson {
 }
 
 impl Teachers {
-    pub fn new(checkpoints: Vec<Opened>, device: &Device) -> Result<Self> {
+    /// `temperature` divides the calibrated logits of roles.
+    pub fn new(checkpoints: Vec<Opened>, temperature: f64, device: &Device) -> Result<Self> {
+        ensure!((0.1..=10.0).contains(&temperature), "the temperature is {temperature}, and must be from 0.1 to 10");
         if checkpoints.first().is_none_or(Opened::finds_entities) {
+            ensure!(temperature == 1.0, "a temperature is for teachers of roles");
             let finders = checkpoints.into_iter().map(|checkpoint| EntityFinder::new(checkpoint, device));
             return Ok(Self::Entities(Ensemble::new(finders.collect::<Result<_, _>>()?)?));
         }
@@ -60,13 +63,13 @@ impl Teachers {
             models.iter().all(|model| model.labels() == models[0].labels()),
             "the models do not all know the same roles"
         );
-        Ok(Self::Roles(models, ops::fastest_precision(device)))
+        Ok(Self::Roles { models, precision: ops::fastest_precision(device), temperature })
     }
 
     /// A line of training data for each lesson, made on this thread.
     pub fn teach(&self, lessons: &[Lesson]) -> Result<Vec<Value>> {
         match self {
-            Self::Roles(models, precision) => roles(models, *precision, lessons),
+            Self::Roles { models, precision, temperature } => roles(models, *precision, *temperature, lessons),
             Self::Entities(ensemble) => {
                 let teach = |lesson: &Lesson| match lesson {
                     Lesson::Text(text) => ensemble.teach(text),
@@ -79,7 +82,7 @@ impl Teachers {
 }
 
 /// A sentence with no label of its own takes the likeliest.
-fn roles(models: &[Labeller], precision: Precision, lessons: &[Lesson]) -> Result<Vec<Value>> {
+fn roles(models: &[Labeller], precision: Precision, temperature: f64, lessons: &[Lesson]) -> Result<Vec<Value>> {
     let (labels, texts) = (models[0].labels(), Vec::from_iter(lessons.iter().map(Lesson::texts)));
     let abstracts = Vec::from_iter(texts.iter().map(Vec::as_slice));
     let mut means = vec![vec![0.0; labels.len()]; texts.iter().map(Vec::len).sum()];
@@ -89,7 +92,7 @@ fn roles(models: &[Labeller], precision: Precision, lessons: &[Lesson]) -> Resul
             let prediction = Prediction { logits: logits.into(), truth: 0 };
             (0..)
                 .zip(means)
-                .for_each(|(label, mean)| *mean += prediction.probability(label, 1.0) / models.len() as f64);
+                .for_each(|(label, mean)| *mean += prediction.probability(label, temperature) / models.len() as f64);
         }
     }
     let mut means = means.into_iter();

@@ -38,6 +38,9 @@ pub struct Options {
     /// Decides the variants
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
+    /// For roles: above 1 softens the teachers' probabilities, and below 1 sharpens them
+    #[arg(long, value_name = "T", default_value_t = 1.0)]
+    temperature: f64,
     /// The file to write
     #[arg(short, long, value_name = "OUT.jsonl")]
     output: PathBuf,
@@ -53,10 +56,10 @@ impl Options {
             &self.teachers,
         )?;
         let device = self.machine.start()?;
-        let teachers =
-            Teachers::new(self.teachers.iter().map(|path| run::open(path)).collect::<Result<_>>()?, &device)?;
+        let checkpoints = self.teachers.iter().map(|path| run::open(path)).collect::<Result<_>>()?;
+        let teachers = Teachers::new(checkpoints, self.temperature, &device)?;
         ensure!(
-            self.labelled.is_empty() || matches!(teachers, Teachers::Roles(..)),
+            self.labelled.is_empty() || matches!(teachers, Teachers::Roles { .. }),
             "--labelled is for roles; use --relabel"
         );
         let records = input::records(&self.files, self.column.as_deref());
