@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use imrad_model::checkpoint::HeadConfig;
+use imrad_model::checkpoint::{Columns, HeadConfig};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::data::{Covers, Source};
@@ -329,6 +329,10 @@ impl Recipe {
             Head::Sequential => HeadConfig::Sequential { units: self.gru_units, heads: self.label_heads },
             Head::Sep => HeadConfig::Sep,
         }
+    }
+
+    pub(crate) fn columns(&self) -> Columns {
+        Columns { text: self.text_columns.clone(), class: self.class_column.clone() }
     }
 
     pub fn arithmetic(&self) -> imrad_model::Precision {

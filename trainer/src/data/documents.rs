@@ -57,6 +57,11 @@ pub fn read(path: &Path, columns: &Columns) -> Result<Vec<Classed>> {
             error => error.into(),
         });
         let records = records?.collect::<Result<Vec<_>, _>>()?;
+        // A table in which no column is known to hold text is read as prose.
+        ensure!(
+            !columns.text.is_empty() || records.iter().all(|record| record.origin != imrad_records::Origin::Text),
+            "no column is `abstract` or `text`; name the text's with --set text_columns=NAME"
+        );
         let has = |column: &&str| records.iter().any(|record| value(record, column).is_some());
         let missing = columns.text.iter().chain(&columns.class).find(|column| !has(&column.as_str()));
         ensure!(missing.is_none(), "there is no column `{}`", missing.map_or("", String::as_str));

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use burn::tensor::Tensor;
-use imrad_model::checkpoint::{Columns, HeadConfig};
+use imrad_model::checkpoint::HeadConfig;
 use imrad_model::classes::{ClassModel, Classifier};
 use imrad_model::document::Document;
 use imrad_model::{Device, Loader, ops};
@@ -27,7 +27,7 @@ pub struct Classes {
 
 impl Classes {
     pub fn prepare(recipe: &Recipe) -> Result<Self> {
-        let columns = Columns { text: recipe.text_columns.clone(), class: recipe.class_column.clone() };
+        let columns = recipe.columns();
         let [train, dev, test] =
             [&recipe.train, &recipe.dev, &recipe.test].map(|sources| documents::read_all(sources, &columns));
         let (mut train, dev, test) = (train?, dev?, test?);
