@@ -118,6 +118,28 @@ test("marks and corrections outlive a reload, filter, export and train, until th
   assert.deepEqual(await page.evaluate(async () => [await indexedDB.databases(), localStorage.length]), [[], 0]);
 });
 
+test("work that was saved in format 1 opens whole, and keeps what is then changed", async () => {
+  const page = await open();
+  const values = readFileSync("tests/fixtures/saved-work-1.tsv", "utf8").trim().split("\n").map((line) => line.split("\t"));
+  await page.evaluate((values) => {
+    const request = indexedDB.open("imrad /some/path/", 1);
+    request.onupgradeneeded = () => {
+      const stores = Object.fromEntries(["catalogue", "records", "notes"].map((name) => [name, request.result.createObjectStore(name)]));
+      for (const [name, key, json] of values) stores[name].put(new TextEncoder().encode(json), Number(key));
+    };
+    return new Promise((done) => (request.onsuccess = () => done(request.result.close())));
+  }, values);
+  await page.reload();
+  await page.locator("[data-role=methods]", { hasText: "Weight rose." }).waitFor();
+  assert.deepEqual(await marks(page), ["include", "", "", ""]);
+  await page.keyboard.type("em");
+  await page.locator(".record[data-mark=maybe]").waitFor();
+  await page.getByText("Saved in this browser").waitFor();
+  await page.reload();
+  await page.locator("[data-role=methods]", { hasText: "Weight rose." }).waitFor();
+  assert.deepEqual(await marks(page), ["exclude", "maybe", "", ""]);
+});
+
 test("labelling starts with what is in sight, and can be cancelled and resumed", async () => {
   const page = await open();
   await add(page, lines(Array.from({ length: 5000 }, (_, index) => ({ title: `Trial ${index + 1}`, abstract: ABSTRACT }))));

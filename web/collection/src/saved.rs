@@ -33,8 +33,25 @@ impl Shelf {
 struct Notes {
     record: usize,
     model: String,
+    /// A sentence whose text is in the record has none here, which makes the notes far quicker to read.
     labelling: Labelling,
     mark: Option<Mark>,
+}
+
+/// Each sentence's own text, beside what the record has at its offsets.
+fn texts<'a>(labelling: &'a mut Labelling, record: &'a Record) -> impl Iterator<Item = (&'a mut String, &'a str)> {
+    let (mut rest, mut point) = (record.text.as_deref().unwrap_or_default().chars(), 0);
+    let mut from = move |offset: usize| {
+        if offset > point {
+            rest.nth(offset - point - 1);
+            point = offset;
+        }
+        rest.as_str()
+    };
+    labelling.sentences.iter_mut().map(move |sentence| {
+        let (start, after) = (from(sentence.start), from(sentence.end));
+        (&mut sentence.text, &start[..start.len() - after.len()])
+    })
 }
 
 impl Collection {
@@ -53,12 +70,9 @@ impl Collection {
             (Shelf::Records, first, serde_json::to_vec(&records))
         } else if let Some(record) = self.unsaved_notes.pop_first() {
             let labelled = &self.entries[record].labelled;
-            let notes = Notes {
-                record,
-                model: labelled.model.clone(),
-                labelling: labelled.labelling.clone(),
-                mark: labelled.mark,
-            };
+            let mut labelling = labelled.labelling.clone();
+            texts(&mut labelling, &labelled.record).filter(|(own, same)| own == same).for_each(|(own, _)| own.clear());
+            let notes = Notes { record, model: labelled.model.clone(), labelling, mark: labelled.mark };
             (Shelf::Notes, record, serde_json::to_vec(&notes))
         } else if self.saved_catalogue != self.catalogue {
             self.saved_catalogue = self.catalogue.clone();
@@ -79,8 +93,11 @@ impl Collection {
                 serde_json::from_str::<Vec<Record>>(json)?.into_iter().for_each(|record| self.push(record));
             }
             Shelf::Notes => {
-                let Notes { record, model, labelling, mark } = serde_json::from_str(json)?;
+                let Notes { record, model, mut labelling, mark } = serde_json::from_str(json)?;
                 let labelled = &mut self.entries.get_mut(record).ok_or("a note has no record")?.labelled;
+                texts(&mut labelling, &labelled.record)
+                    .filter(|(own, _)| own.is_empty())
+                    .for_each(|(own, text)| *own = text.into());
                 (labelled.model, labelled.labelling, labelled.mark) = (model, labelling, mark);
             }
         }

@@ -1,5 +1,7 @@
 //! A collection, as the page uses it.
 
+use std::collections::BTreeMap;
+
 use imrad_collection::{Collection, Refusal, Shelf};
 use imrad_protocol::engine::{Model, Task};
 use imrad_protocol::library::{Action, Export, Filter, Marks, Scope, View, Window};
@@ -155,7 +157,7 @@ fn a_mark_moves_on_even_where_it_hides_the_record() {
     assert_eq!(export(&collection, Export::Jsonl, Scope::Shown).lines().count(), 1);
 }
 
-/// The collection that tests/fixtures/saved-work-1.tsv holds.
+/// The collection that each tests/fixtures/saved-work-*.tsv holds.
 fn worked_on() -> Collection {
     let mut collection = labelled(FILE);
     collection.act(Action::Mark(Some(Mark::Include)));
@@ -196,21 +198,39 @@ fn the_commonest_entities_filter() {
     assert_eq!(ids(&view(&mut collection)), [1, 3]);
 }
 
+/// Values in the order in which a browser gives them back.
+type Saved = BTreeMap<(Shelf, usize), Vec<u8>>;
+
+const FORMAT_1: &str = include_str!("../../../tests/fixtures/saved-work-1.tsv");
+const FORMAT_2: &str = include_str!("../../../tests/fixtures/saved-work-2.tsv");
+
+/// Each line has a shelf, a number and a value.
+fn saved(fixture: &str) -> Saved {
+    let value = |line: &str| {
+        let [name, number, json] = Vec::from_iter(line.splitn(3, '\t')).try_into().unwrap();
+        let shelf = Shelf::ALL.into_iter().find(|shelf| shelf.name() == name).unwrap();
+        ((shelf, number.parse().unwrap()), json.into())
+    };
+    fixture.lines().map(value).collect()
+}
+
+fn save(collection: &mut Collection, mut saved: Saved) -> Saved {
+    saved.extend(std::iter::from_fn(|| collection.take_unsaved()).map(|(shelf, number, json)| ((shelf, number), json)));
+    saved
+}
+
+fn reopen(saved: &Saved) -> Collection {
+    let mut collection = Collection::default();
+    saved.iter().for_each(|((shelf, _), json)| collection.restore(*shelf, json).unwrap());
+    collection.restored();
+    collection
+}
+
 #[test]
-fn saved_work_opens_whole_whether_it_is_from_now_or_from_format_1() {
+fn saved_work_opens_whole_from_each_format() {
     let mut collection = worked_on();
-    let mut values = Vec::from_iter(std::iter::from_fn(|| collection.take_unsaved()));
-    values.sort();
-    let line = |(shelf, _, json): (Shelf, _, _)| format!("{}\t{}\n", shelf.name(), String::from_utf8(json).unwrap());
-    let now = String::from_iter(values.into_iter().map(line));
-    for saved in [&now, include_str!("../../../tests/fixtures/saved-work-1.tsv")] {
-        let mut restored = Collection::default();
-        for (name, json) in saved.lines().filter_map(|line| line.split_once('\t')) {
-            restored
-                .restore(Shelf::ALL.into_iter().find(|shelf| shelf.name() == name).unwrap(), json.as_bytes())
-                .unwrap();
-        }
-        restored.restored();
+    for saved in [save(&mut collection, Saved::new()), saved(FORMAT_1), saved(FORMAT_2)] {
+        let mut restored = reopen(&saved);
         restored.act(Action::WantEntities(true));
         assert!(!restored.has_unsaved());
         assert_eq!(search(&mut restored, "-empty"), search(&mut collection, "-empty"));
@@ -220,6 +240,24 @@ fn saved_work_opens_whole_whether_it_is_from_now_or_from_format_1() {
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn changes_to_work_of_format_1_outlive_each_reload(changes in prop::collection::vec((0..4, 0..20usize), 1..16)) {
+        let mut saved = saved(FORMAT_1);
+        for (change, id) in changes {
+            let mut collection = reopen(&saved);
+            collection.act(Action::Select(id));
+            match change {
+                0 => collection.add("more.csv", FILE.as_bytes(), None).unwrap(),
+                1 => drop(work(&mut collection, id)),
+                2 => collection.act(Action::Correct { id, sentence: 0, role: "results".into() }),
+                _ => collection.act(Action::Mark((id % 3 > 0).then_some(Mark::Exclude))),
+            }
+            saved = save(&mut collection, saved);
+            let [before, after] = [collection, reopen(&saved)].map(|each| export(&each, Export::Jsonl, Scope::All));
+            prop_assert_eq!(before, after);
+        }
+    }
 
     #[test]
     fn any_search_is_answered(query in "([-\"()*: a患é]|OR |NOT |we |title:|methods:){0,14}") {

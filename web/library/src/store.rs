@@ -17,7 +17,7 @@ use web_sys::IdbTransaction;
 use crate::{free, let_the_page_in, lock, make_room};
 
 /// The version of the saved work's format.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const NO_ROOM: &str = "the browser's storage is full or blocked";
 
 pub struct Store {
