@@ -21,7 +21,8 @@ use assert_cmd::Command;
 use serde_json::Value;
 
 fn fixture(name: &str) -> String {
-    format!("{}/../../tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
+    // Read at run time, since a build cache may serve checkouts in several places.
+    format!("{}/../../tests/fixtures/{name}", std::env::var("CARGO_MANIFEST_DIR").unwrap())
 }
 
 /// An empty working folder.

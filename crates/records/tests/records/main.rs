@@ -10,7 +10,7 @@ use imrad_records::read::records;
 use proptest::test_runner::{Config, RngSeed};
 
 fn fixture(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/../../tests/fixtures/imports/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    std::fs::read(format!("../../tests/fixtures/imports/{name}")).unwrap()
 }
 
 /// Each import case's name, and the title and abstract of its records.
