@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from .encoders import pretrained
-from .work import IMRAD, MINILM, THREADS, Abstract, Row, Work
+from .work import CPU_FLAGS, HAS_BF16, IMRAD, MINILM, THREADS, Abstract, Row, Work
 
 BATCH = 8
 # Our time includes the first step, which the peer runs beforehand, so ours is spread over more.
@@ -33,18 +33,16 @@ class Setting:
 
 
 def rows(work: Work) -> Iterator[Row]:
-    flags = Path("/proc/cpuinfo").read_text().split()
-    has_bf16 = "avx512_bf16" in flags
-    for bf16 in [False, True] if has_bf16 else [False]:
+    for bf16 in [False, True] if HAS_BF16 else [False]:
         for dropout in [0.1, 0.0]:
             name = f"{'bf16' if bf16 else 'f32'}, dropout {dropout:g}"
             yield from compare(work, name, Setting(bf16=bf16, dropout=dropout), work.usual[:64], memory=dropout > 0)
     for length, count in [("short", 160), ("long", 16)]:
-        yield from compare(work, f"{length} abstracts", Setting(bf16=has_bf16), work.lengths[length][:count])
-    if "avx2" in flags:
+        yield from compare(work, f"{length} abstracts", Setting(bf16=HAS_BF16), work.lengths[length][:count])
+    if "avx2" in CPU_FLAGS:
         yield from compare(work, "f32, both held to AVX2", Setting(only_avx2=True), work.usual[:24])
     for shape, count in [("ELECTRA-small", 24), ("ELECTRA-base", 8)]:
-        yield from compare(work, shape, Setting(pretrained(work, shape), has_bf16), work.usual[:count])
+        yield from compare(work, shape, Setting(pretrained(work, shape), HAS_BF16), work.usual[:count])
 
 
 def compare(work: Work, name: str, setting: Setting, abstracts: list[Abstract], memory: bool = False) -> Iterator[Row]:

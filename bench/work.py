@@ -13,6 +13,8 @@ from tokenizers import Tokenizer
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 IMRAD = os.environ["IMRAD"]
 THREADS = len(os.sched_getaffinity(0))
+CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()
+HAS_BF16 = "avx512_bf16" in CPU_FLAGS
 OPENER, SEPARATOR, WINDOW = 101, 102, 512
 
 
