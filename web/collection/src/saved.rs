@@ -1,6 +1,7 @@
 //! A collection as numbered JSON values, for the browser to keep. docs/formats.md describes them.
 
 use imrad_protocol::library::Catalogue;
+use imrad_protocol::passage::byte_of;
 use imrad_records::{Labelling, Mark, Record};
 use serde::{Deserialize, Serialize};
 
@@ -40,13 +41,10 @@ struct Notes {
 
 /// Each sentence's own text, beside what the record has at its offsets.
 fn texts<'a>(labelling: &'a mut Labelling, record: &'a Record) -> impl Iterator<Item = (&'a mut String, &'a str)> {
-    let (mut rest, mut point) = (record.text.as_deref().unwrap_or_default().chars(), 0);
+    let (mut rest, mut point) = (record.text.as_deref().unwrap_or_default(), 0);
     let mut from = move |offset: usize| {
-        if offset > point {
-            rest.nth(offset - point - 1);
-            point = offset;
-        }
-        rest.as_str()
+        (rest, point) = (&rest[byte_of(rest, offset.saturating_sub(point))..], offset.max(point));
+        rest
     };
     labelling.sentences.iter_mut().map(move |sentence| {
         let (start, after) = (from(sentence.start), from(sentence.end));

@@ -48,8 +48,11 @@ pub fn pieces(text: &str, sentences: &[Sentence]) -> Vec<(Range<usize>, Option<u
     pieces
 }
 
-fn byte_of(text: &str, point: usize) -> usize {
-    text.char_indices().nth(point).map_or(text.len(), |(byte, _)| byte)
+/// Where a code point starts, or else the end of the text.
+pub fn byte_of(text: &str, point: usize) -> usize {
+    // Unlike `char_indices`, this skips many bytes at a time.
+    let mut rest = text.chars();
+    rest.nth(point).map_or(text.len(), |found| text.len() - rest.as_str().len() - found.len_utf8())
 }
 
 /// `hits` gives the bytes that the search matches in some words, which may be a sentence's.
