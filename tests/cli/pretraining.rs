@@ -70,7 +70,9 @@ fn korean_text_becomes_a_model_for_each_task() {
 }
 
 fn classes(desk: &Desk) {
-    let rows = each(|thing, class, place| format!("{},{class}\n", sentence(thing, place)));
+    // So small a model gets a text of many windows right only by chance, unless it has seen some.
+    let text = |thing: &str, place: &str| sentence(thing, place).repeat(if place == "부산" { 30 } else { 1 });
+    let rows = each(|thing, class, place| format!("{},{class}\n", text(thing, place)));
     desk.write(
         "classes.csv",
         format!("문장,분야\n{}", rows.concat().replacen("원예", "\u{110b}\u{116f}\u{11ab}예 ", 1)),
@@ -84,7 +86,7 @@ fn classes(desk: &Desk) {
     assert_eq!(desk.metrics("from-pretrained"), desk.metrics("from-electra"));
     desk.ok("quantize from-electra -o classes.safetensors", "");
     assert_eq!(score(desk, "classes.safetensors classes.csv", "accuracy"), 100.0);
-    let long = sentence("전원장치", "부산").repeat(30);
+    let long = text("전원장치", "부산");
     assert_eq!(json_lines(&desk.ok("predict classes.safetensors", &long))[0]["class"], "전자");
     assert_eq!(json_lines(&desk.ok("predict classes.safetensors classes.csv", ""))[0]["class"], "원예");
 
