@@ -35,7 +35,7 @@ def peer_seconds(work: Work, setting: train.Setting, steps: list[list[list[int]]
 
 def later_epoch(work: Work, setting: train.Setting, abstracts: list[Abstract]) -> float:
     """Seconds for an epoch after the first, which compiles the shaders. A run logs each step as it ends."""
-    command, run = train.command(work, setting, abstracts)
+    command, run = train.command(work, setting, abstracts, "bf16" if setting.bf16 else "f32")
     metrics, steps = run / "metrics.jsonl", len(train.steps(abstracts))
     with subprocess.Popen([*command, "--set=evaluate_every=1000000"], stderr=subprocess.PIPE) as process:
 

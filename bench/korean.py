@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .korean_peers import kss_sentences, paragraphs
-from .work import HAS_BF16, IMRAD, THREADS, Row
+from .work import HAS_BF16, HAS_INT16, IMRAD, THREADS, Row
 
 RECIPES = Path(__file__).parent / "../trainer/recipes"
 data, work = Path(sys.argv[1]), Path(sys.argv[2]) / "korean"
@@ -61,7 +61,7 @@ def steps(size: str, width: float, batch: int, count: int) -> Iterator[Row]:
         imrad(f"train {RECIPES}/electra-{size}.toml --train=shards-1 {options} --out={size}-{precision}")
         return float(json.loads((work / f"{size}-{precision}/outcome.json").read_text())["seconds"]) / 2 / count
 
-    times = {precision: ours(precision) for precision in (["f32", "bf16"] if HAS_BF16 else ["f32"])}
+    times = {precision: ours(precision) for precision in ["f32"] + ["bf16"] * HAS_BF16 + ["int16"] * HAS_INT16}
     imrad(f"export {size}-f32 -o {size}")
     job = {
         "config": json.loads((work / size / "config.json").read_text()),

@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from .encoders import pretrained
-from .work import CPU_FLAGS, HAS_BF16, IMRAD, MINILM, THREADS, Abstract, Row, Work
+from .work import CPU_FLAGS, HAS_BF16, HAS_INT16, IMRAD, MINILM, THREADS, Abstract, Row, Work
 
 BATCH = 8
 # Our time includes the first step, which the peer runs beforehand, so ours is spread over more.
@@ -35,12 +35,12 @@ class Setting:
 def rows(work: Work) -> Iterator[Row]:
     for bf16 in [False, True] if HAS_BF16 else [False]:
         for dropout in [0.1, 0.0]:
-            name = f"{'bf16' if bf16 else 'f32'}, dropout {dropout:g}"
-            yield from compare(work, name, Setting(bf16=bf16, dropout=dropout), work.usual[:64], memory=dropout > 0)
+            setting = Setting(bf16=bf16, dropout=dropout)
+            yield from compare(work, f"dropout {dropout:g}", setting, work.usual[:64], memory=dropout > 0)
     for length, count in [("short", 160), ("long", 16)]:
         yield from compare(work, f"{length} abstracts", Setting(bf16=HAS_BF16), work.lengths[length][:count])
-    if "avx2" in CPU_FLAGS:
-        yield from compare(work, "f32, both held to AVX2", Setting(only_avx2=True), work.usual[:24])
+    if "avx512f" in CPU_FLAGS:
+        yield from compare(work, "both held to AVX2", Setting(only_avx2=True), work.usual[:24])
     for shape, count in [("ELECTRA-small", 24), ("ELECTRA-base", 8)]:
         yield from compare(work, shape, Setting(pretrained(work, shape), HAS_BF16), work.usual[:count])
 
@@ -54,14 +54,18 @@ def compare(work: Work, name: str, setting: Setting, abstracts: list[Abstract], 
         peers.append(
             measure([sys.executable, "-m", "bench.torch_peer", str(work.write_json("job.json", job))], environment)
         )
-
-    arguments, run = command(work, setting, abstracts)
-    _, megabytes = measure(arguments, environment)
-    ours = json.loads((run / "outcome.json").read_text())["seconds"] / EPOCHS
     peer = min(float(seconds) for seconds, _ in peers)
-    yield Row(f"`imrad train`: {name}", 1000 * ours / len(abstracts), 1000 * peer / len(abstracts), "ms")
-    if memory:
-        yield Row(f"`imrad train`: {name}, peak memory", megabytes, min(peak for _, peak in peers), "MB")
+
+    # PyTorch cannot train in int16, so those rows stand against its f32.
+    has_int16 = not setting.bf16 and (HAS_INT16 or setting.only_avx2)
+    for precision in ["bf16" if setting.bf16 else "f32"] + ["int16"] * has_int16:
+        arguments, run = command(work, setting, abstracts, precision)
+        _, megabytes = measure(arguments, environment)
+        ours = json.loads((run / "outcome.json").read_text())["seconds"] / EPOCHS
+        title = f"`imrad train`: {precision}, {name}"
+        yield Row(title, 1000 * ours / len(abstracts), 1000 * peer / len(abstracts), "ms")
+        if memory:
+            yield Row(f"{title}, peak memory", megabytes, min(peak for _, peak in peers), "MB")
 
 
 def steps(abstracts: list[Abstract]) -> list[list[list[int]]]:
@@ -70,7 +74,7 @@ def steps(abstracts: list[Abstract]) -> list[list[list[int]]]:
     return [[window for abstract in batch for window in abstract.windows] for batch in batches]
 
 
-def command(work: Work, setting: Setting, abstracts: list[Abstract]) -> tuple[list[str], Path]:
+def command(work: Work, setting: Setting, abstracts: list[Abstract], precision: str) -> tuple[list[str], Path]:
     """Our side's command, and the folder of its run."""
     run = work.folder / "run"
     shutil.rmtree(run, ignore_errors=True)
@@ -79,7 +83,7 @@ def command(work: Work, setting: Setting, abstracts: list[Abstract]) -> tuple[li
         "train": work.write_labelled(abstracts),
         "epochs": EPOCHS,
         "dropout": setting.dropout,
-        "precision": "bf16" if setting.bf16 else "f32",
+        "precision": precision,
         "device": "wgpu" if setting.gpu else "cpu",
         "out": run,
     }

@@ -129,7 +129,7 @@ fn gradient<T: Task>(
     batch: &[usize],
 ) -> (Gradient, f32, Counts) {
     // Small passes keep memory down. The quicker the arithmetic, the larger a pass must be to repay its packing.
-    let on_cpu = if recipe.arithmetic() == Precision::Bf16 { 2560 } else { 1280 };
+    let on_cpu = if recipe.arithmetic() == Precision::F32 { 1280 } else { 2560 };
     let pass_tokens = recipe.pass_tokens.unwrap_or(if is_cpu(device) { on_cpu } else { 8192 });
     let own = Vec::from_iter(batch.iter().copied().skip(cluster.rank).step_by(cluster.size));
     let (mut gradient, mut loss, mut counts) = (Gradient::default(), [0.0], Counts::default());

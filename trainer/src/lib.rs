@@ -10,6 +10,7 @@ pub mod files;
 mod fit;
 mod optimizer;
 mod plan;
+mod precision;
 pub mod progress;
 pub mod recipe;
 mod report;

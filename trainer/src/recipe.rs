@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::data::{Covers, Source};
 use crate::files;
+pub use crate::precision::Precision;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -17,13 +18,6 @@ pub enum TaskName {
     Answers,
     Classes,
     Pretrain,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Precision {
-    F32,
-    Bf16,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -299,14 +293,7 @@ impl Recipe {
         for name in self.names() {
             *name = Path::new(name).canonicalize().map_or(name.clone(), |path| path.to_string_lossy().into());
         }
-        let has_bf16 = fastest == imrad_model::Precision::Bf16;
-        if self.precision == Some(Precision::Bf16) && !has_bf16 {
-            eprintln!(
-                "warning: training in f32, since bf16 needs a CPU with AVX-512 BF16, or a GPU with bf16 matrices \
-                 and a build with `--features vulkan` or `cuda`"
-            );
-        }
-        self.precision = Some(if has_bf16 { self.precision.unwrap_or(Precision::Bf16) } else { Precision::F32 });
+        self.precision = Some(Precision::settle(self.precision, fastest));
         Ok(self)
     }
 
@@ -336,7 +323,7 @@ impl Recipe {
     }
 
     pub fn arithmetic(&self) -> imrad_model::Precision {
-        if self.precision == Some(Precision::Bf16) { imrad_model::Precision::Bf16 } else { imrad_model::Precision::F32 }
+        self.precision.unwrap_or(Precision::F32).arithmetic()
     }
 }
 

@@ -37,7 +37,7 @@ pub struct Options {
     /// The share of values dropped, in the encoder and the head
     #[arg(long, value_name = "P")]
     dropout: Option<f64>,
-    /// The arithmetic of matrix products [default: the faster on the device]
+    /// The arithmetic of matrix products [default: the fastest on the device]
     #[arg(long)]
     precision: Option<Precision>,
     /// Any other setting of a recipe; may be repeated

@@ -18,6 +18,7 @@ pub mod linear;
 mod matrix;
 mod memory;
 pub mod norm;
+mod packing;
 mod panels;
 mod product;
 pub mod rows;

@@ -14,8 +14,8 @@ use wasm_bindgen_test::wasm_bindgen_test as test;
 wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_browser);
 
 /// `[tokens, inputs, outputs]`, around the edges of tiles, blocks and passes.
-const SIZES: [[usize; 3]; 7] =
-    [[0, 4, 4], [1, 1, 1], [5, 7, 9], [48, 64, 32], [53, 130, 67], [3, 2100, 33], [600, 3, 5]];
+const SIZES: [[usize; 3]; 8] =
+    [[0, 4, 4], [1, 1, 1], [5, 7, 9], [48, 64, 32], [53, 130, 67], [3, 2100, 33], [600, 3, 5], [2, 301, 259]];
 
 fn random(len: usize, seed: u64) -> Vec<f32> {
     let mut random = fastrand::Rng::with_seed(seed);
@@ -68,7 +68,7 @@ fn float_linear_and_its_gradients() {
         let (x, weight, bias) = (random(tokens * inputs, 1), random(outputs * inputs, 2), random(outputs, 3));
         let (expected, gradient) = (plain_linear(&x, &weight, &bias), random(tokens * outputs, 4));
         let (x_rows, weight_rows) = (Matrix::new(&x, inputs), Matrix::new(&weight, inputs));
-        for (precision, tolerance) in [(Precision::F32, 1e-5), (Precision::Bf16, 1e-2)] {
+        for (precision, tolerance) in [(Precision::F32, 1e-5), (Precision::Bf16, 1e-2), (Precision::Int16, 1e-3)] {
             assert_close(&linear::forward(x_rows, weight_rows, &bias, precision), &expected, tolerance);
             assert_close(
                 &linear::forward_gelu(x_rows, weight_rows, &bias, precision)[0],
@@ -91,6 +91,41 @@ fn float_linear_and_its_gradients() {
                     &plain_linear(&transpose(&gradient, outputs), &transpose(&x, inputs), &zeros),
                     tolerance,
                 );
+            }
+        }
+    }
+}
+
+#[test]
+fn int16_is_as_exact_at_any_size_of_value_and_never_overflows() {
+    for len in [1, 2, 33, 5000] {
+        let mut lone = vec![0.0; len];
+        lone[len / 2] = -1.0;
+        // A row times itself is the largest sum that there can be.
+        let shapes = [vec![1.0; len], vec![0.0; len], lone, random(len, 1)];
+        let scaled = |size: f32| shapes.iter().flatten().map(move |value| value * size);
+        let values = Vec::from_iter([1e-10, 1.0, 1e10].into_iter().flat_map(scaled));
+        let (rows, zeros) = (Matrix::new(&values, len), [0.0; 12]);
+        let mut products = linear::forward(rows, rows, &zeros, Precision::Int16).into_iter();
+        for a in values.chunks(len) {
+            for (b, ours) in values.chunks(len).zip(&mut products) {
+                let most = (dot(a, a) * dot(b, b)).sqrt();
+                assert!((f64::from(ours) - dot(a, b)).abs() <= 3e-3 * most, "{ours} is not {}", dot(a, b));
+            }
+        }
+    }
+}
+
+#[test]
+fn no_precision_hides_a_value_that_is_not_finite() {
+    for precision in [Precision::F32, Precision::Bf16, Precision::Int16] {
+        for bad in [f32::NAN, f32::INFINITY] {
+            let (x, weight) = ([1.0, bad, 1.0, 2.0], [3.0, 4.0]);
+            for [left, right] in [[&x[..], &weight], [&weight, &x]] {
+                let zeros = vec![0.0; right.len() / 2];
+                let out = linear::forward(Matrix::new(left, 2), Matrix::new(right, 2), &zeros, precision);
+                assert!(!out[0].is_finite());
+                assert_close(&out[1..], &[11.0], 1e-4);
             }
         }
     }
@@ -185,7 +220,7 @@ fn attention_of(lengths: [usize; 5], heads: usize, size: usize) {
             expected.extend((0..size).map(|column| mean(column) / sum));
         }
     }
-    for (precision, tolerance) in [(Precision::F32, 1e-5), (Precision::Bf16, 3e-2)] {
+    for (precision, tolerance) in [(Precision::F32, 1e-5), (Precision::Bf16, 3e-2), (Precision::Int16, 1e-3)] {
         let attention = Attention { heads, precision, dropout: None };
         assert_close(&attention.forward(Matrix::new(&qkv, 3 * hidden), &lengths), &expected, tolerance);
         assert_close(&attention.forward_int8(x, &weights, &bias, &lengths), &expected, 5e-2);

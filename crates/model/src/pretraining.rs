@@ -129,7 +129,9 @@ impl Electra {
         let Generator { projection, layers, dense, norm, bias } = &self.generator;
         let states = through_layers(self.encoder.embed(masked, pass), projection, layers, masked, pass);
         let x = dense.forward_gelu(ops::lookup(states, places), pass.precision);
-        ops::linear(norm.forward(x.clone(), x.zeros_like()), self.encoder.words(), bias.val(), false, pass.precision)
+        // Beside the right word's gradient, int16 would round those of a whole vocabulary's unlikely words to zero.
+        let precision = if pass.precision == Precision::Int16 { Precision::F32 } else { pass.precision };
+        ops::linear(norm.forward(x.clone(), x.zeros_like()), self.encoder.words(), bias.val(), false, precision)
     }
 }
 

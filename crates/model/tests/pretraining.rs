@@ -50,15 +50,24 @@ impl ModuleVisitor for First {
 
 #[test]
 fn both_losses_and_the_shared_embeddings_gradient_match_transformers() {
+    matches_transformers(Precision::F32, 1e-5, 1e-4);
+}
+
+#[test]
+fn int16_stays_close_to_them() {
+    matches_transformers(Precision::Int16, 1e-3, 1e-2);
+}
+
+fn matches_transformers(precision: Precision, of_losses: f32, of_gradient: f32) {
     let Expected { ids, lengths, places, draws, losses, counts, embedding_gradient } =
         serde_json::from_slice(&fixture("pretraining.json")).unwrap();
     let (model, records, masked) = (model(), lengths.len() as f32, places.len());
-    let ours = model.losses(&Masked { ids, lengths, places, draws }, 4, Precision::F32, None);
+    let ours = model.losses(&Masked { ids, lengths, places, draws }, 4, precision, None);
     assert_eq!([ours.restored, ours.replaced, ours.flagged, ours.caught], counts);
     assert!(0 < ours.replaced && ours.replaced < masked, "a sample that equals its original is not replaced");
     let [generator, discriminator] = [ours.generator / records, ours.discriminator / records];
     for (ours, theirs) in [&generator, &discriminator].into_iter().zip(losses) {
-        assert!((ours.clone().into_scalar::<f32>() - theirs).abs() < 1e-5, "{ours} against {theirs}");
+        assert!((ours.clone().into_scalar::<f32>() - theirs).abs() < of_losses, "{ours} against {theirs}");
     }
 
     let mut embeddings = First(None);
@@ -66,5 +75,5 @@ fn both_losses_and_the_shared_embeddings_gradient_match_transformers() {
     let gradient = embeddings.0.unwrap().grad(&(generator + discriminator * 50.0).backward()).unwrap().into_data();
     let worst =
         gradient.iter::<f32>().zip(&embedding_gradient).map(|(ours, theirs)| (ours - theirs).abs()).fold(0.0, f32::max);
-    assert!(gradient.num_elements() == embedding_gradient.len() && worst < 1e-4, "{worst}");
+    assert!(gradient.num_elements() == embedding_gradient.len() && worst < of_gradient, "{worst}");
 }

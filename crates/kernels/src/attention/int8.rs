@@ -72,9 +72,9 @@ fn run<const N: usize>(tile: Tile, room: &mut Room, [queries, keys, values]: [&m
         let words = bytemuck::cast_slice(&query_words[rows.start * size / N..]);
         panel.take_columns(rows.len()).write_transposed(words, size / N);
         let (largest, all) = (Cell::new([0.0; WIDEST]), MatrixMut::new(&mut scores[..len * width], len));
-        tile.multiply_then(keys, queries, 0..width, all, Finish::Largest(&largest));
+        tile.multiply(keys, queries, 0..width, all, false, Finish::Largest(&largest));
         let sums = vectorised!(weigh::<_, N>(scores, width, [scales, largest.get()], weights.first_mut()));
-        tile.multiply(values, weights, 0..width, MatrixMut::new(channels, size), false);
+        tile.multiply(values, weights, 0..width, MatrixMut::new(channels, size), false, Finish::Nothing);
         vectorised!(restore(value_levels, channels, width, sums, out.take_rows(rows.len())));
     }
 }

@@ -99,7 +99,7 @@ impl Weights {
             let left = Left { words: &tokens.words[rows.start * depth..], row_stride: depth, word_stride: 1 };
             let finish =
                 Finish::Restore { rows: &tokens.levels[rows], columns: [&self.scales, &self.sums, bias], gelu };
-            self.tile.multiply_then(left, &self.panels, columns, out, finish);
+            self.tile.multiply(left, &self.panels, columns, out, false, finish);
         };
         // SAFETY: the product writes each value.
         unsafe { threads::build_uncleared([len, outputs.len()], [height, TASK[1]], fill) }

@@ -11,7 +11,7 @@ use crate::simd::{Level, level};
 pub fn tiles() -> Tiles {
     Tiles {
         float: Tile { word: Word::F32, height: 6, width: 16, run: float },
-        bf16: None,
+        half: Some(Tile { word: Word::I16x2, height: 6, width: 16, run: int16 }),
         integer: Tile { word: Word::I8x4, height: 12, width: 16, run: integer },
         find_runs: |panel| vectorised!(find::<_, 32>(panel, in_runs)),
     }
@@ -25,6 +25,15 @@ fn isa() -> Avx2Isa {
 #[target_feature(enable = "avx2,fma")]
 unsafe fn float(job: &Job) {
     unsafe { run_float::<_, 6, 2>(isa(), job) }
+}
+
+#[target_feature(enable = "avx2,fma")]
+unsafe fn int16(job: &Job) {
+    unsafe {
+        run::<_, 6, 2, true>(isa(), job, |sums, left, right| {
+            _mm256_add_epi32(sums.0, _mm256_madd_epi16(left.0, right.0)).into()
+        });
+    }
 }
 
 #[target_feature(enable = "avx2,fma")]

@@ -11,7 +11,7 @@ use crate::simd::{Level, level};
 pub fn tiles() -> Tiles {
     Tiles {
         float: Tile { word: Word::F32, height: 8, width: 32, run: float },
-        bf16: is_x86_feature_detected!("avx512bf16").then_some(Tile {
+        half: is_x86_feature_detected!("avx512bf16").then_some(Tile {
             word: Word::Bf16x2,
             height: 8,
             width: 32,

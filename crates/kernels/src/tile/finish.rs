@@ -25,6 +25,11 @@ pub(crate) enum Finish<'a> {
         columns: [&'a [f32]; 3],
         gelu: bool,
     },
+    /// Multiplies each sum by a factor of its row and one of its column. `columns` covers whole panels.
+    Scale {
+        rows: &'a [f32],
+        columns: &'a [f32],
+    },
     /// Notes the largest sum in each column, for a product of one panel.
     Largest(&'a Cell<[f32; WIDEST]>),
 }
@@ -41,6 +46,10 @@ impl Finish<'_> {
                     let values = values.get(column + index * ops.len()..).unwrap_or_default();
                     *vector = if values.len() >= ops.len() { ops.load(values) } else { ops.load_pad(values).0 };
                 }
+            }
+        } else if let Self::Scale { columns, .. } = self {
+            for (index, [factor, ..]) in state.iter_mut().enumerate() {
+                *factor = ops.load(&columns[column + index * ops.len()..]);
             }
         }
         state
@@ -71,6 +80,14 @@ impl Finish<'_> {
                         for value in sums {
                             *value = gelu::rough(isa, *value);
                         }
+                    }
+                }
+            }
+            Self::Scale { rows, .. } => {
+                for (row, sums) in sums.iter_mut().enumerate() {
+                    let of_row = ops.splat(rows[(first + row).min(rows.len() - 1)]);
+                    for (value, &[of_column, ..]) in sums.iter_mut().zip(&*state) {
+                        *value = ops.mul(ops.mul(*value, of_row), of_column);
                     }
                 }
             }

@@ -38,7 +38,7 @@ pub(crate) enum Word {
     F32,
     #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
     Bf16x2,
-    /// For instruction sets with no 8-bit dot product.
+    /// Scaled floats, or int8 on instruction sets with no 8-bit dot product.
     I16x2,
     /// Left values are in `0..=127` and right values are signed, which no instruction set saturates.
     I8x4,
@@ -68,7 +68,8 @@ pub(crate) struct Tile {
 /// The tiles of one instruction set.
 pub(crate) struct Tiles {
     pub float: Tile,
-    pub bf16: Option<Tile>,
+    /// For floats that are rounded to 16 bits, where that is quicker.
+    pub half: Option<Tile>,
     pub integer: Tile,
     /// Looks for a quicker way through one of the integer tile's panels.
     pub find_runs: fn(&[u32]) -> Option<Runs>,
@@ -115,16 +116,9 @@ struct Job<'a> {
 
 impl Tile {
     /// `out = left · right[:, columns]`, or `+=` if `add`. The columns start with a panel.
-    pub fn multiply(&self, left: Left, right: &Panels, columns: Range<usize>, out: MatrixMut, add: bool) {
-        self.each_panel(left, right, columns, out, add, Finish::Nothing);
-    }
-
-    /// [`Self::multiply`] for an integer tile.
-    pub fn multiply_then(&self, left: Left, right: &Panels, columns: Range<usize>, out: MatrixMut, finish: Finish) {
-        self.each_panel(left, right, columns, out, false, finish);
-    }
-
-    fn each_panel(
+    ///
+    /// Only a tile of integers heeds `finish`.
+    pub fn multiply(
         &self,
         left: Left,
         right: &Panels,

@@ -12,7 +12,7 @@ pub fn tiles() -> Tiles {
     let run = if is_aarch64_feature_detected!("dotprod") { integer } else { integer_without_dot };
     Tiles {
         float: Tile { word: Word::F32, height: 6, width: 16, run: float },
-        bf16: None,
+        half: None,
         integer: Tile { word: Word::I8x4, height: 6, width: 16, run },
         find_runs: |_| None,
     }

@@ -9,7 +9,7 @@ use super::{Job, Tile, Tiles, Word, run, run_float};
 pub fn tiles() -> Tiles {
     Tiles {
         float: Tile { word: Word::F32, height: 4, width: 8, run: float },
-        bf16: None,
+        half: None,
         integer: Tile { word: Word::I16x2, height: 4, width: 8, run: integer },
         find_runs: |_| None,
     }

@@ -15,7 +15,7 @@ pub fn tiles() -> Tiles {
     let word = if cfg!(feature = "relaxed-simd") { Word::I8x4 } else { Word::I16x2 };
     Tiles {
         float: Tile { word: Word::F32, height: 4, width: 8, run: float },
-        bf16: None,
+        half: None,
         integer: Tile { word, height: 4, width: 8, run: integer },
         #[cfg(feature = "relaxed-simd")]
         find_runs: |panel| dot_goes_through_16_bits().then(|| vectorised!(find::<_, 16>(panel, in_runs)))?,

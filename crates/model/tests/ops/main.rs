@@ -12,6 +12,7 @@ use imrad_model::ops::{self, plain};
 
 const F32_TOLERANCE: f32 = 2e-5;
 const BF16_TOLERANCE: f32 = 2e-2;
+const INT16_TOLERANCE: f32 = 2e-3;
 
 fn random(shape: [usize; 2], seed: usize) -> Tensor<2> {
     let mut random = fastrand::Rng::with_seed(seed as u64);
@@ -114,7 +115,9 @@ const LINEAR_SIZES: [[usize; 3]; 8] = [
 
 fn linear(device: &Device) {
     for [tokens, inputs, outputs] in LINEAR_SIZES {
-        for (precision, tolerance) in [(Precision::F32, F32_TOLERANCE), (Precision::Bf16, BF16_TOLERANCE)] {
+        for (precision, tolerance) in
+            [(Precision::F32, F32_TOLERANCE), (Precision::Bf16, BF16_TOLERANCE), (Precision::Int16, INT16_TOLERANCE)]
+        {
             for gelu in [false, true] {
                 compare(
                     device,
@@ -173,7 +176,11 @@ fn attention(device: &Device) {
     for (lengths, heads, size) in ATTENTION_SIZES {
         let tokens = lengths.iter().sum();
         for dropout in [None, Some(mask(tokens))] {
-            for (precision, tolerance) in [(Precision::F32, F32_TOLERANCE), (Precision::Bf16, BF16_TOLERANCE)] {
+            for (precision, tolerance) in [
+                (Precision::F32, F32_TOLERANCE),
+                (Precision::Bf16, BF16_TOLERANCE),
+                (Precision::Int16, INT16_TOLERANCE),
+            ] {
                 let settings = Attention { heads, precision, dropout: dropout.clone() };
                 compare(
                     device,
