@@ -2,15 +2,13 @@
 
 mod abbreviations;
 mod clean;
-mod heading_table;
 mod headings;
 pub mod language;
 mod role;
 mod split;
 
 pub use clean::{Cleaned, clean};
-pub use heading_table::heading_roles;
-pub use headings::{Sentence, sentences};
+pub use headings::{Sentence, heading_roles, sentences};
 pub use role::{Role, Roles};
 pub use split::{LONGEST_ASIDE, asides, split};
 

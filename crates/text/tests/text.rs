@@ -117,6 +117,64 @@ fn headings_govern_only_what_they_should() {
 }
 
 #[test]
+fn a_section_keeps_a_statement_in_the_words_of_a_heading() {
+    for statement in
+        ["Cohort study.", "Case-control study.", "Case report and review of the literature.", "Experimental study."]
+    {
+        let said = format!("m:{statement}");
+        for text in [
+            "OBJECTIVE: To see. DESIGN: {} RESULTS: It worked.",
+            "Objective. To see. Study Design. {} Results. It worked.",
+            "Objective To see. Design {} Results It worked.",
+            "OBJECTIVE To see. DESIGN {} RESULTS It worked.",
+            "Objective\nTo see.\nDesign\n{}\nResults\nIt worked.",
+        ] {
+            assert_eq!(outline(&text.replace("{}", statement)), ["o:To see.", &said, "r:It worked."], "{text}");
+        }
+        assert_eq!(outline(&format!("Aim: To see. Design: {statement}")), ["o:To see.", &said]);
+        assert_eq!(
+            outline(&format!("Aim: To see. Design: {statement} Ten came.")),
+            ["o:To see.", &said, "m:Ten came."]
+        );
+        assert_eq!(outline(&format!("To see. {statement} Ten came.")), [":To see.", &said[1..], ":Ten came."]);
+    }
+    let unstopped = "Aim\nTo see.\nDesign\nCohort study\nSetting\nGeneral population\nResults\nIt worked.";
+    assert_eq!(outline(unstopped), ["o:To see.", "m:Cohort study", "m:General population", "r:It worked."]);
+    assert_eq!(outline("Aim: To see.\nDesign: Case report\nResults: None."), ["o:To see.", "m:Case report", "r:None."]);
+    let nested = "Summary. Background. It hurts. Methods: Design: A trial. Results\nMain findings\nIt worked.";
+    assert_eq!(outline(nested), ["b:It hurts.", "m:A trial.", "r:It worked."]);
+}
+
+#[test]
+fn a_sentence_that_opens_like_a_heading_stays_whole() {
+    for text in [
+        "It varied.|The case of A. orrini differs.",
+        "Patients in the IV arm were older.|The application of a CT rule cut harm.",
+        "The population ICC was high.|Results of our CT review agree.",
+        "We ran a trial.|Outcomes 6 months later were alike.",
+        "We ran a trial.|The findings and recommendations of the WHO hold.",
+    ] {
+        let expected = Vec::from_iter(text.split('|').map(|sentence| format!(":{sentence}")));
+        assert_eq!(outline(&text.replace('|', " ")), expected);
+    }
+    for [aim, method, result] in [
+        ["To review 20 cases.", "A 12-week trial.", "Overall 20 came."],
+        ["To see.", "Patients 65 or older came.", "Of the 20, half left."],
+    ] {
+        let expected = [format!("o:{aim}"), format!("m:{method}"), format!("r:{result}")];
+        assert_eq!(outline(&format!("Objective {aim} Methods {method} Results {result}")), expected);
+        assert_eq!(
+            outline(&format!("AIMS OF THE STUDY {aim} PATIENTS AND METHODS {method} RESULTS {result}")),
+            expected
+        );
+    }
+    let among_results = outline("Aim To see. Results Few came. Patients 65 or older left.");
+    assert_eq!(among_results, ["o:To see.", "r:Few came.", "r:Patients 65 or older left."]);
+    let discussed = "Results. It worked. Conclusions. Use it. Implications for practice are discussed. That is all.";
+    assert_eq!(outline(discussed)[2], "c:Implications for practice are discussed.");
+}
+
+#[test]
 fn cleaning_restores_words() {
     for (pasted, expected) in [
         ("more wheez-\ning in\r\nthe  e\u{fb03}cacy arm", "more wheezing in the efficacy arm"),
@@ -166,6 +224,35 @@ fn pasted_text() -> impl Strategy<Value = String> {
     prop::collection::vec(piece, 0..40).prop_map(|pieces| pieces.concat())
 }
 
+/// For each role: its headings, and first and second sentences that open like headings.
+const SECTIONS: [(char, [&str; 3]); 4] = [
+    (
+        'o',
+        [
+            "Aim|Objectives|Purpose of the study",
+            "To review 20 cases.|The aim was to see.",
+            "|Patients in the UK matter.",
+        ],
+    ),
+    (
+        'm',
+        [
+            "Methods|Study design|Materials and Methods",
+            "Cohort study.|A 12-week trial.|Patients 65 or older came.|Case report.",
+            "|Participants in the IV arm rested.|The population ICC was set.",
+        ],
+    ),
+    (
+        'r',
+        [
+            "Results|Main findings",
+            "Overall 20 came.|Of the 20, half left.|The CT rate fell.|Patients 65 or older left.",
+            "|Patients 65 or older fell.|Results of our CT review agree.",
+        ],
+    ),
+    ('c', ["Conclusion|Interpretation", "The CT rule works.|This RCT helps.", "|Implications for care are discussed."]),
+];
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
@@ -173,6 +260,24 @@ proptest! {
     fn splitting_loses_nothing(text in pasted_text()) {
         let visible = |text: &str| text.replace(|c: char| c.is_whitespace() || c == '\u{feff}' || c == '\u{200b}', "");
         prop_assert_eq!(visible(&split_texts(&text).concat()), visible(&text));
+    }
+
+    #[test]
+    fn any_style_of_heading_gives_the_same_sentences(
+        style in prop::sample::select(&["{}: ", "{}. ", "{} ", "\n{}\n", "[{}] ", "**{}** ", "{} – "]),
+        capitals: bool,
+        picks: [[prop::sample::Index; 3]; 4],
+    ) {
+        let (mut text, mut expected) = (String::new(), Vec::new());
+        for ((role, pools), picks) in SECTIONS.iter().zip(picks) {
+            let [heading, first, second] = [0, 1, 2].map(|at| *picks[at].get(&Vec::from_iter(pools[at].split('|'))));
+            text += &style.replace("{}", &if capitals { heading.to_uppercase() } else { heading.into() });
+            for sentence in [first, second].into_iter().filter(|sentence| !sentence.is_empty()) {
+                text += &format!("{sentence} ");
+                expected.push(format!("{role}:{sentence}"));
+            }
+        }
+        prop_assert_eq!(outline(&text), expected, "{}", text);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use crate::listed;
 use crate::role::{Role, Roles};
 
 const LONGEST_HEADING: usize = 9;
@@ -84,7 +85,8 @@ pub fn heading_roles(phrase: &str) -> Option<Roles> {
     let plain = crate::clean(phrase).to_lowercase().replace("(s)", "").replace("'s", "").replace("’s", "");
     let plain = plain.replace(['\'', '’'], "").replace('-', " ").replace([',', '/', '&'], " and ");
     let words: Vec<&str> = plain.split_whitespace().map(singular).collect();
-    if words.len() > LONGEST_HEADING + 3 || words.first() == Some(&"and") || words.last() == Some(&"and") {
+    let unfinished = words.last().is_some_and(|last| listed("a and our the this", last));
+    if words.len() > LONGEST_HEADING + 3 || words.first() == Some(&"and") || unfinished {
         return None;
     }
     let parts: Vec<&[&str]> =
@@ -123,6 +125,8 @@ fn part_roles(words: &[&str]) -> Option<Roles> {
     let known = |words: &[&str]| words.iter().map(|word| ROLE_OF.get(word).copied()).collect::<Option<Vec<_>>>();
     let roles = known(head)?.into_iter().rfind(|roles| !roles.is_empty())?;
     // Implications can be for anything: "Implications for cancer survivors".
-    let open_ended = matches!(head.last(), Some(&"implication" | &"relevance")) && tail.len() <= 4;
+    let open_ended = matches!(head.last(), Some(&"implication" | &"relevance"))
+        && tail.len() <= 4
+        && !tail.iter().any(|word| listed("are is discussed", word));
     (tail.len() != 1 && (open_ended || known(tail.get(1..).unwrap_or_default()).is_some())).then_some(roles)
 }

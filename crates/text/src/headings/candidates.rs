@@ -1,61 +1,14 @@
-//! Finds an author's headings, and the sentences under each.
+//! Finds what looks like a heading by its words and its punctuation.
 
 use std::ops::Range;
 
-use crate::heading_table::heading_roles;
-use crate::role::{Role, Roles};
-use crate::split::{after_blanks, split, trimmed};
-use crate::{is_blank, is_line_break};
+use super::{Form, Heading, heading_roles};
+use crate::role::Roles;
+use crate::split::{after_blanks, trimmed};
+use crate::{is_blank, is_line_break, listed};
 
 /// Bytes in the longest heading.
 const LONGEST: usize = 90;
-
-/// A sentence, without any heading before it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Sentence {
-    pub span: Range<usize>,
-    /// The roles that the author's headings allow it; empty where they do not decide.
-    pub roles: Roles,
-}
-
-struct Heading {
-    /// With its punctuation.
-    span: Range<usize>,
-    roles: Roles,
-    form: Form,
-    capitals: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Form {
-    /// Known words that punctuation or a line break sets off.
-    Marked,
-    /// Known words that run into the sentence: "Methods We enrolled".
-    RunIn,
-    /// Capitals and a colon, in words that the table lacks.
-    Unknown,
-}
-
-/// The sentences of an abstract. With its headings, they cover all of it but the white space.
-pub fn sentences(text: &str) -> Vec<Sentence> {
-    let spans = split(text);
-    let mut headings = find(text, &spans);
-    if headings.is_empty() {
-        return spans.into_iter().map(|span| Sentence { span, roles: Roles::NONE }).collect();
-    }
-    drop_doubtful(&mut headings);
-    settle_roles(text, &mut headings);
-
-    let opening = (0, Roles::NONE);
-    let starts = std::iter::once(opening).chain(headings.iter().map(|heading| (heading.span.end, heading.roles)));
-    let ends = headings.iter().map(|heading| heading.span.start).chain([text.len()]);
-    let mut sentences = Vec::with_capacity(spans.len());
-    for ((start, roles), end) in starts.zip(ends) {
-        let section = split(&text[start..end]).into_iter();
-        sentences.extend(section.map(|span| Sentence { span: start + span.start..start + span.end, roles }));
-    }
-    sentences
-}
 
 /// Where a heading could start.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,7 +19,7 @@ enum Place {
     Word,
 }
 
-fn find(text: &str, sentences: &[Range<usize>]) -> Vec<Heading> {
+pub(super) fn find(text: &str, sentences: &[Range<usize>]) -> Vec<Heading> {
     let mut headings: Vec<Heading> = Vec::new();
     let mut starts = sentences.iter().map(|span| span.start).peekable();
     let (mut free, mut new_line, mut new_word) = (after_blanks(text, 0), true, true);
@@ -109,12 +62,23 @@ fn heading_at(text: &str, start: usize, place: Place) -> Option<Heading> {
 
     let line = run.split(is_line_break).next().unwrap_or(run);
     let dashed = run.split(" - ").next().unwrap_or(run);
-    for phrase in [run, line, dashed] {
+    // In capitals, a heading's second line looks like the start of a section.
+    let phrases = if run.contains(char::is_lowercase) { [line, run, dashed] } else { [run, line, dashed] };
+    for phrase in phrases {
         let phrase = phrase.trim_end_matches(is_blank);
         if let Some(end) = end_of_mark(text, from + phrase.len(), place)
             && let Some(roles) = heading_roles(phrase)
         {
-            return Some(heading(phrase, end, roles, Form::Marked));
+            let form = match &text[from + phrase.len()..end] {
+                mark if mark.contains([':', '：']) => Form::Colon,
+                mark if mark.contains('.') => Form::Stop,
+                _ => Form::Marked,
+            };
+            // "Design Cohort study." is a heading and a sentence.
+            if form == Form::Stop && ends_in_lower_case(phrase) && run_in(&text[from..], phrase).is_some() {
+                break;
+            }
+            return Some(heading(phrase, end, roles, form));
         }
     }
     if place != Place::Sentence {
@@ -162,58 +126,32 @@ fn starts_afresh(rest: &str) -> bool {
 
 /// The longest heading that opens `line` and runs straight into a capital or a number.
 fn run_in<'a>(text: &str, line: &'a str) -> Option<(&'a str, Roles)> {
-    if !line.starts_with(char::is_uppercase) {
+    if !line.starts_with(char::is_uppercase)
+        || ["A ", "Our ", "The ", "This "].iter().any(|word| line.starts_with(word))
+    {
         return None;
     }
     let word_ends = line.char_indices().skip(1).filter(|&(at, c)| {
         let before = line[..at].chars().next_back().unwrap_or(' ');
         before.is_alphabetic() && (c == ' ' || (before.is_lowercase() && c.is_uppercase()))
     });
-    let candidates: Vec<usize> = word_ends.map(|(at, _)| at).take(6).filter(|&at| starts_afresh(&text[at..])).collect();
-    candidates.into_iter().rev().find_map(|at| Some((&line[..at], heading_roles(&line[..at])?)))
-}
-
-/// Keeps the weaker forms only where the rest of the abstract shows that they are its style.
-fn drop_doubtful(headings: &mut Vec<Heading>) {
-    let count = |test: fn(&Heading) -> bool| headings.iter().filter(|&heading| test(heading)).count();
-    let in_capitals = count(|heading| heading.form != Form::Unknown && heading.capitals && !heading.roles.is_empty());
-    let marked = count(|heading| heading.form == Form::Marked && !heading.roles.is_empty());
-    let run_in = headings.iter().filter(|heading| heading.form == Form::RunIn);
-    let run_in_roles = run_in.fold(Roles::NONE, |all, heading| all.union(heading.roles));
-    // "Patients 65 years or older" opens like a heading, and so one such opening proves nothing.
-    let run_in_style = Role::ALL.iter().filter(|&&role| run_in_roles.contains(role)).count() >= 2 && marked < 3;
-    let first = headings[0].span.start;
-    headings.retain(|heading| match heading.form {
-        Form::Marked => true,
-        Form::RunIn if heading.roles.is_empty() && heading.span.start == first => true,
-        Form::RunIn => run_in_style && (heading.capitals || in_capitals < 2),
-        Form::Unknown => in_capitals >= 2,
-    });
-}
-
-/// Takes the roles from headings that govern nothing, and corrects those that their place explains.
-fn settle_roles(text: &str, headings: &mut [Heading]) {
-    let opens = headings.first().is_some_and(|heading| heading.span.start == after_blanks(text, 0));
-    let mut previous = Roles::NONE;
-    for (index, heading) in headings.iter_mut().enumerate() {
-        let words = text[heading.span.clone()].trim_matches(|c: char| !c.is_alphabetic()).to_lowercase();
-        if index == 0 && opens && words == "summary" {
-            heading.roles = Roles::NONE;
-        } else if previous == Role::Results.into() && heading.roles == Role::Methods.into() && !heading.capitals {
-            // Under "Results", "Primary outcome:" introduces a result.
-            let outcome = ["outcome", "end", "analys"].iter().any(|part| words.contains(part));
-            heading.roles = if outcome { previous } else { heading.roles };
+    let mut found: Option<(&str, Roles)> = None;
+    for at in word_ends.map(|(at, _)| at).take(6).filter(|&at| starts_afresh(&text[at..])) {
+        let Some(roles) = heading_roles(&line[..at]) else { continue };
+        // The sentence may open with words of headings: "Objective To review 20", "Results Overall 20".
+        if found.is_none() || !ends_in_lower_case(&line[..at]) {
+            found = Some((&line[..at], roles));
         }
-        previous = heading.roles;
-    }
-
-    let naming = || headings.iter().filter(|heading| !heading.roles.is_empty());
-    let lone = naming().count() < 2;
-    // "Inclusion criteria:" and "Primary outcome:" turn up in running text, and never say where they end.
-    let asides = !opens && naming().all(|heading| [Role::Methods.into(), Role::Other.into()].contains(&heading.roles));
-    for heading in headings {
-        if lone || (asides && heading.roles == Role::Methods.into()) {
-            heading.roles = Roles::NONE;
+        let (phrase, next) = (&line[..at], line[at..].split_whitespace().next().unwrap_or_default());
+        let leaves_capitals = !phrase.contains(char::is_lowercase) && next.contains(char::is_lowercase);
+        let after_plural = phrase.ends_with(['s', 'S']) && !listed("and for in of or to", next);
+        if ends_in_lower_case(phrase) || leaves_capitals || after_plural {
+            break;
         }
     }
+    found
+}
+
+fn ends_in_lower_case(phrase: &str) -> bool {
+    phrase.rsplit(is_blank).next().is_some_and(|word| word.starts_with(char::is_lowercase))
 }
