@@ -175,6 +175,18 @@ fn a_sentence_that_opens_like_a_heading_stays_whole() {
 }
 
 #[test]
+fn a_publishers_notice_ends_a_section() {
+    for notice in
+        ["© 2020 Orrin Press.", "Copyright © 2020 Orrin Press.", "(C) 2020 Orrin Press.", "Published by Orrin."]
+    {
+        let outline =
+            outline(&format!("Aim: To see. Conclusion: Use it. {notice} All rights reserved. Funding: None."));
+        assert_eq!(outline, ["o:To see.", "c:Use it.", &format!(":{notice}"), ":All rights reserved.", "x:None."]);
+    }
+    assert_eq!(outline("Aim: To see. Conclusion: Use Orrin© daily."), ["o:To see.", "c:Use Orrin© daily."]);
+}
+
+#[test]
 fn cleaning_restores_words() {
     for (pasted, expected) in [
         ("more wheez-\ning in\r\nthe  e\u{fb03}cacy arm", "more wheezing in the efficacy arm"),

@@ -6,11 +6,14 @@ mod table;
 
 use std::ops::Range;
 
-use crate::role::Roles;
+use crate::role::{Role, Roles};
 use crate::split::split;
 use candidates::find;
 use context::{drop_doubtful, settle_roles, without_statements};
 pub use table::heading_roles;
+
+const NOTICES: &str = "©|(c) 19|(c) 20|copyright|crown copyright|published by|this article is protected by copyright\
+    |(psycinfo database record";
 
 /// A sentence, without any heading before it.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,9 +67,20 @@ pub fn sentences(text: &str) -> Vec<Sentence> {
     let starts = std::iter::once(opening).chain(headings.iter().map(|heading| (heading.span.end, heading.roles)));
     let ends = headings.iter().map(|heading| heading.span.start).chain([text.len()]);
     let mut sentences = Vec::with_capacity(spans.len());
-    for ((start, roles), end) in starts.zip(ends) {
-        let section = split(&text[start..end]).into_iter();
-        sentences.extend(section.map(|span| Sentence { span: start + span.start..start + span.end, roles }));
+    for ((start, mut roles), end) in starts.zip(ends) {
+        for span in split(&text[start..end]).into_iter().map(|span| start + span.start..start + span.end) {
+            if roles != Role::Other.into() && is_notice(&text[span.clone()]) {
+                roles = Roles::NONE;
+            }
+            sentences.push(Sentence { span, roles });
+        }
     }
     sentences
+}
+
+/// Whether a publisher added this, after the author's last section.
+fn is_notice(sentence: &str) -> bool {
+    NOTICES
+        .split('|')
+        .any(|opening| sentence.get(..opening.len()).is_some_and(|start| start.eq_ignore_ascii_case(opening)))
 }
