@@ -175,6 +175,18 @@ fn a_sentence_that_opens_like_a_heading_stays_whole() {
 }
 
 #[test]
+fn a_section_may_lack_its_last_full_stop() {
+    let text =
+        "Aim: To see Materials and methods: Two wards Main Results: Pain fell (P Value: 0.01) Conclusion: Use it";
+    assert_eq!(outline(text), ["o:To see", "m:Two wards", "r:Pain fell (P Value: 0.01)", "c:Use it"]);
+    assert_eq!(
+        outline("Aim: To see. Methods: We used Numerical Methods: A and B."),
+        ["o:To see.", "m:We used Numerical Methods: A and B."]
+    );
+    assert_eq!(outline("We read Mixed Methods: A Guide."), [":We read Mixed Methods: A Guide."]);
+}
+
+#[test]
 fn a_publishers_notice_ends_a_section() {
     for notice in
         ["© 2020 Orrin Press.", "Copyright © 2020 Orrin Press.", "(C) 2020 Orrin Press.", "Published by Orrin."]

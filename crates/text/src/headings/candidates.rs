@@ -56,7 +56,10 @@ fn heading_at(text: &str, start: usize, place: Place) -> Option<Heading> {
         form,
         capitals: !phrase.contains(char::is_lowercase),
     };
-    if run.is_empty() || (place == Place::Word && run.contains(char::is_lowercase)) {
+    // Of other words in mid-line, too many are something else: "P Value: 0.03".
+    let is_unstopped = place == Place::Word && run.contains(char::is_lowercase);
+    let last_word = run.split_whitespace().next_back()?;
+    if is_unstopped && !listed("conclusion conclusions method methods results", last_word) {
         return None;
     }
 
@@ -70,6 +73,7 @@ fn heading_at(text: &str, start: usize, place: Place) -> Option<Heading> {
             && let Some(roles) = heading_roles(phrase)
         {
             let form = match &text[from + phrase.len()..end] {
+                _ if is_unstopped => Form::Unstopped,
                 mark if mark.contains([':', '：']) => Form::Colon,
                 mark if mark.contains('.') => Form::Stop,
                 _ => Form::Marked,

@@ -17,6 +17,7 @@ pub(super) fn without_statements(text: &str, headings: Vec<Heading>) -> Vec<Head
             match heading.form {
                 _ if section.roles.is_empty() => false,
                 Form::Colon | Form::Unknown => false,
+                Form::Unstopped => adds_no_role,
                 Form::Marked => fills,
                 Form::Stop => fills || (adds_no_role && (opens || section.form != Form::Stop)),
                 // "Patients 65 or older" may open any section, or any result.
@@ -41,9 +42,11 @@ pub(super) fn drop_doubtful(text: &str, headings: &mut Vec<Heading>) {
     // "Patients 65 years or older" opens like a heading, and so one such opening proves nothing.
     let run_in_style = roles_differ(run_in) && marked < 3;
     let has_sections = roles_differ(naming());
+    let has_colons = naming().any(|heading| heading.form == Form::Colon);
     let first = headings[0].span.start;
     headings.retain(|heading| match heading.form {
         Form::Colon | Form::Marked => true,
+        Form::Unstopped => has_colons,
         Form::Stop => has_sections || heading.words(text).chars().all(char::is_alphabetic),
         Form::RunIn if heading.roles.is_empty() && heading.span.start == first => true,
         Form::RunIn => run_in_style && (heading.capitals || in_capitals < 2),

@@ -42,6 +42,8 @@ impl Heading {
 enum Form {
     /// Known words and a colon.
     Colon,
+    /// The same in mid-line and not in capitals, after a section that lacks its last full stop.
+    Unstopped,
     /// Known words and a full stop, which may be a sentence: "Cohort study."
     Stop,
     /// Known words that other punctuation or a line break sets off.
