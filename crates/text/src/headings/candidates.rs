@@ -128,7 +128,7 @@ fn starts_afresh(rest: &str) -> bool {
     rest.trim_start_matches(is_blank).starts_with(|c: char| c.is_uppercase() || c.is_numeric())
 }
 
-/// The longest heading that opens `line` and runs straight into a capital or a number.
+/// The heading that opens `line` and runs straight into a capital or a number.
 fn run_in<'a>(text: &str, line: &'a str) -> Option<(&'a str, Roles)> {
     if !line.starts_with(char::is_uppercase)
         || ["A ", "Our ", "The ", "This "].iter().any(|word| line.starts_with(word))
