@@ -7,7 +7,7 @@ use crate::tools::Tools;
 
 pub fn archive(tools: &Tools) -> Result<()> {
     let shell = tools.shell()?;
-    let imrad = crate::build_imrad(&shell)?;
+    let imrad = crate::build_imrad(&shell, crate::Profile::Release)?;
     let name = format!("imrad-{}-{}", env!("CARGO_PKG_VERSION"), cmd!(shell, "rustc --print host-tuple").read()?);
     let staging = shell.create_temp_dir()?;
     let folder = staging.path().join(&name);

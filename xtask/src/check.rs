@@ -3,6 +3,7 @@
 use anyhow::Result;
 use xshell::cmd;
 
+use crate::Profile;
 use crate::tools::{ARM, Tools, WASM};
 
 pub fn lint(tools: &Tools) -> Result<()> {
@@ -11,7 +12,7 @@ pub fn lint(tools: &Tools) -> Result<()> {
     cmd!(shell, "cargo fmt --all --check").run()?;
     let only_wasm = ["imrad-page", "imrad-engine", "imrad-library", "imrad-worker"];
     let native = only_wasm.iter().flat_map(|package| ["--exclude", package]);
-    cmd!(shell, "cargo clippy --release --workspace {native...} {deny...}").run()?;
+    cmd!(shell, "cargo clippy --workspace {native...} {deny...}").run()?;
     let wasm = tools.wasm()?;
     let web = &Vec::from_iter(only_wasm.iter().chain(&["imrad-kernels"]).flat_map(|package| ["-p", package]));
     for features in ["", "imrad-engine/relaxed-simd,imrad-engine/webgpu"] {
@@ -35,9 +36,9 @@ pub fn lint(tools: &Tools) -> Result<()> {
 
 pub fn test(tools: &Tools) -> Result<()> {
     let shell = tools.shell()?;
-    cmd!(shell, "cargo test --release --locked").run()?;
+    cmd!(shell, "cargo test --locked").run()?;
     for level in ["portable"].into_iter().chain(cfg!(target_arch = "x86_64").then_some("avx2")) {
-        cmd!(shell, "cargo test --release --locked --test kernels --test ops").env("IMRAD_SIMD", level).run()?;
+        cmd!(shell, "cargo test --locked --test kernels --test ops").env("IMRAD_SIMD", level).run()?;
     }
 
     tools.chromium()?;
@@ -50,7 +51,7 @@ pub fn test(tools: &Tools) -> Result<()> {
         .run()?;
     }
 
-    let product = crate::with_product(tools)?;
+    let product = crate::with_product(tools, Profile::Dev)?;
     product.set_var("FIREFOX", tools.firefox()?);
     let files =
         product.read_dir("tests/browser")?.into_iter().filter(|file| file.to_string_lossy().ends_with(".test.js"));
@@ -69,14 +70,14 @@ pub fn slow_tests(tools: &Tools) -> Result<()> {
 
     let (shell, python, reference) = (tools.vulkan()?, tools.python("peers")?, tools.cache.join("minilm-reference"));
     cmd!(shell, "{python} tests/parity/reference.py sentence-transformers/all-MiniLM-L6-v2 {reference}").run()?;
-    let ignored = cmd!(shell, "cargo test --release --locked --tests -- --ignored");
+    let ignored = cmd!(shell, "cargo test --locked --tests -- --ignored");
     ignored.env("IMRAD_MINILM_REFERENCE", reference).env("IMRAD_PYTHON", python).run()?;
 
     let shell = tools.mpi()?;
-    cmd!(shell, "cargo test --release --locked --features imrad/mpi --test cli mpi::").run()?;
+    cmd!(shell, "cargo test --locked --features imrad/mpi --test cli mpi::").run()?;
     // This variable keeps CUDA's build script from downloading LLVM, which checking does not need.
     // Cargo.lock holds llvm-sys at 231.0.0: 231.0.6 hides functions that pliron-llvm imports.
     let features = "imrad/mpi,imrad/cuda,imrad/vulkan";
-    let check = cmd!(shell, "cargo clippy --release --locked --all-targets --features {features} -- --deny warnings");
+    let check = cmd!(shell, "cargo clippy --locked --all-targets --features {features} -- --deny warnings");
     Ok(check.env("DOCS_RS", "1").run()?)
 }

@@ -55,29 +55,38 @@ fn site(tools: &Tools) -> Result<()> {
 }
 
 /// A shell in which the site and the binary are built, and a browser can drive them.
-fn with_product(tools: &Tools) -> Result<Shell> {
+fn with_product(tools: &Tools, profile: Profile) -> Result<Shell> {
     site(tools)?;
     let shell = tools.node()?;
-    shell.set_var("IMRAD", build_imrad(&shell)?);
+    shell.set_var("IMRAD", build_imrad(&shell, profile)?);
     shell.set_var("CHROMIUM", tools.chromium()?);
     Ok(shell)
 }
 
-fn build_imrad(shell: &Shell) -> Result<PathBuf> {
-    cmd!(shell, "cargo build --release --locked").run()?;
+enum Profile {
+    Dev,
+    Release,
+}
+
+fn build_imrad(shell: &Shell, profile: Profile) -> Result<PathBuf> {
+    let (name, folder) = match profile {
+        Profile::Dev => ("dev", "debug"),
+        Profile::Release => ("release", "release"),
+    };
+    cmd!(shell, "cargo build --profile {name} --locked").run()?;
     let target = shell.current_dir().join(shell.var("CARGO_TARGET_DIR").unwrap_or("target".into()));
-    Ok(target.join("release/imrad").with_extension(std::env::consts::EXE_EXTENSION))
+    Ok(target.join(folder).join("imrad").with_extension(std::env::consts::EXE_EXTENSION))
 }
 
 /// Runs a Python module that drives the command, on a folder of data and one for its work.
 fn study(tools: &Tools, python: PathBuf, module: &str, [data, work]: [PathBuf; 2]) -> Result<()> {
     let (shell, data, work) = (tools.shell()?, std::path::absolute(data)?, std::path::absolute(work)?);
-    Ok(cmd!(shell, "{python} -m {module} {data} {work}").env("IMRAD", build_imrad(&shell)?).run()?)
+    Ok(cmd!(shell, "{python} -m {module} {data} {work}").env("IMRAD", build_imrad(&shell, Profile::Release)?).run()?)
 }
 
 fn bench(tools: &Tools, file: &str, rows: &[&str]) -> Result<()> {
     let (file, python, work) = (std::path::absolute(file)?, tools.python("peers")?, tools.cache.join("bench"));
-    let shell = with_product(tools)?;
+    let shell = with_product(tools, Profile::Release)?;
     if rows.contains(&"gpu") {
         // Its bf16 rows need SPIR-V. This replaces the binary that `IMRAD` names.
         cmd!(shell, "cargo build --release --locked --features imrad/vulkan").run()?;
