@@ -15,7 +15,7 @@ IMRAD = os.environ["IMRAD"]
 THREADS = len(os.sched_getaffinity(0))
 CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()
 HAS_BF16 = "avx512_bf16" in CPU_FLAGS
-HAS_INT16 = "avx2" in CPU_FLAGS and "avx512_vnni" not in CPU_FLAGS
+HAS_INT16 = "avx2" in CPU_FLAGS and not HAS_BF16
 OPENER, SEPARATOR, WINDOW = 101, 102, 512
 
 

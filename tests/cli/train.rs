@@ -24,7 +24,8 @@ pub fn micro_f1(desk: &Desk, model: &str) -> f64 {
 #[test]
 fn each_head_learns_and_survives_quantising() {
     for head in ["sequential", "sep"] {
-        let desk = desk_with_recipe(&format!("head = '{head}'"));
+        // The first checkpoint to get all right may do so by a hair.
+        let desk = desk_with_recipe(&format!("head = '{head}'\nkeep = 'last'"));
         desk.ok("train recipe.toml --dev data.txt --epochs 40 --dropout 0 --out run", "");
         desk.ok("quantize run -o small.safetensors", "");
         assert_eq!((micro_f1(&desk, "run"), micro_f1(&desk, "small.safetensors")), (100.0, 100.0), "{head}");

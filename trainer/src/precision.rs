@@ -26,7 +26,7 @@ impl Precision {
                 "bf16 needs a CPU with AVX-512 BF16, or a GPU with bf16 matrices and a build with `--features vulkan` \
                  or `cuda`"
             }
-            Some(Self::Int16) => "int16 needs a CPU with AVX2 and without AVX-512 VNNI",
+            Some(Self::Int16) => "int16 needs a CPU with AVX2 and without AVX-512 BF16",
         };
         eprintln!("warning: training in {name}, since {lack}");
         fastest

@@ -28,9 +28,7 @@ static CHOSEN: LazyLock<(&str, Level)> = LazyLock::new(|| {
     let portable = ("portable", Level::Portable(isa::GenericIsa::new()));
     let best_first = [
         #[cfg(target_arch = "x86_64")]
-        isa::Avx512Isa::new()
-            .filter(|_| is_x86_feature_detected!("avx512vnni"))
-            .map(|isa| ("avx512", Level::Avx512(isa))),
+        isa::Avx512Isa::new().map(|isa| ("avx512", Level::Avx512(isa))),
         #[cfg(target_arch = "x86_64")]
         isa::Avx2Isa::new().map(|isa| ("avx2", Level::Avx2(isa))),
         #[cfg(target_arch = "aarch64")]

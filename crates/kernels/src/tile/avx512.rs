@@ -1,24 +1,24 @@
-//! Tiles for AVX-512 with VNNI, and with bf16 where the CPU has it.
+//! Tiles for AVX-512, with VNNI and bf16 where the CPU has them.
 
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
 use rten_simd::isa::Avx512Isa;
 
-use super::{Job, Tile, Tiles, Word, run, run_float};
+use super::runs::{find, run_in_runs};
+use super::{Job, Runs, Tile, Tiles, Word, run, run_float};
 use crate::simd::{Level, level};
 
 pub fn tiles() -> Tiles {
-    Tiles {
-        float: Tile { word: Word::F32, height: 8, width: 32, run: float },
-        half: is_x86_feature_detected!("avx512bf16").then_some(Tile {
-            word: Word::Bf16x2,
-            height: 8,
-            width: 32,
-            run: bf16,
-        }),
-        integer: Tile { word: Word::I8x4, height: 8, width: 32, run: integer },
-        find_runs: |_| None,
+    let tile = |word, run| Tile { word, height: 8, width: 32, run };
+    let float = tile(Word::F32, float);
+    let half =
+        Some(if is_x86_feature_detected!("avx512bf16") { tile(Word::Bf16x2, bf16) } else { tile(Word::I16x2, int16) });
+    if is_x86_feature_detected!("avx512vnni") {
+        Tiles { float, half, integer: tile(Word::I8x4, vnni), find_runs: |_| None }
+    } else {
+        let find_runs = |panel: &[u32]| vectorised!(find::<_, 64>(panel, in_runs));
+        Tiles { float, half, integer: tile(Word::I8x4, integer), find_runs }
     }
 }
 
@@ -42,7 +42,39 @@ unsafe fn bf16(job: &Job) {
     }
 }
 
+#[target_feature(enable = "avx512f,avx512vl,avx512bw,avx512dq")]
+unsafe fn int16(job: &Job) {
+    unsafe {
+        run::<_, 8, 2, true>(isa(), job, |sums, left, right| {
+            _mm512_add_epi32(sums.0, _mm512_madd_epi16(left.0, right.0)).into()
+        });
+    }
+}
+
 #[target_feature(enable = "avx512f,avx512vl,avx512bw,avx512dq,avx512vnni")]
-unsafe fn integer(job: &Job) {
+unsafe fn vnni(job: &Job) {
     unsafe { run::<_, 8, 2, true>(isa(), job, |sums, left, right| _mm512_dpbusd_epi32(sums.0, left.0, right.0).into()) }
+}
+
+#[target_feature(enable = "avx512f,avx512vl,avx512bw,avx512dq")]
+unsafe fn integer(job: &Job) {
+    unsafe {
+        run::<_, 8, 2, true>(isa(), job, |sums, left, right| {
+            let pairs = _mm512_maddubs_epi16(left.0, right.0);
+            _mm512_add_epi32(sums.0, _mm512_madd_epi16(pairs, _mm512_set1_epi16(1))).into()
+        });
+    }
+}
+
+#[target_feature(enable = "avx512f,avx512vl,avx512bw,avx512dq")]
+unsafe fn in_runs(job: &Job, runs: &Runs) {
+    unsafe {
+        run_in_runs::<_, 6, 2>(
+            isa(),
+            job,
+            runs,
+            |halves, left, right| _mm512_add_epi16(halves.0, _mm512_maddubs_epi16(left.0, right.0)).into(),
+            |halves| _mm512_madd_epi16(halves.0, _mm512_set1_epi16(1)).into(),
+        );
+    }
 }
