@@ -174,6 +174,47 @@ fn a_sentence_that_opens_like_a_heading_stays_whole() {
     assert_eq!(outline(discussed)[2], "c:Implications for practice are discussed.");
 }
 
+fn assert_whole_among_run_in_headings(sentence: &str) {
+    let said = |role| format!("{role}:{sentence}");
+    for headings in [["Background", "Methods", "Conclusions"], ["BACKGROUND", "METHODS", "CONCLUSIONS"]] {
+        let [background, methods, conclusions] = headings;
+        let text = format!("{background} {sentence} {methods} We did. {sentence} {conclusions} {sentence}");
+        assert_eq!(outline(&text), [said('b'), "m:We did.".into(), said('m'), said('c')], "{text}");
+    }
+}
+
+#[test]
+fn a_heading_with_no_punctuation_takes_no_word_from_a_sentence() {
+    [
+        "Type 2 diabetes is common.",
+        "Treatment A was a pill.",
+        "Cohorts 2 and 3 rested.",
+        "Case 2 was a man.",
+        "Aim 1 was dropped.",
+        "The Home Monitoring scheme ran.",
+        "General Practitioners saw them.",
+        "In Study 1, ten came.",
+        "Patients 65 or older came.",
+        "Participants 6 to 17 years old came.",
+        "Secondary outcomes 5 years later were alike.",
+    ]
+    .into_iter()
+    .for_each(assert_whole_among_run_in_headings);
+    assert_eq!(
+        outline("Background Data It hurts. Aims Of The Study To see. Patients 65 adults. Case A man came."),
+        ["b:It hurts.", "o:To see.", "m:65 adults.", "m:A man came."]
+    );
+}
+
+#[test]
+fn a_heading_with_no_punctuation_may_stand_before_any_start_of_a_sentence() {
+    ["(1) Ten came.", "“Orrin” is a game.", "[18F]FDG was given.", "mRNA fell.", "p53 rose.", "β-Blockers help."]
+        .into_iter()
+        .for_each(assert_whole_among_run_in_headings);
+    let text = "Methods (n = 3) differed. Results [4] agree.";
+    assert_eq!(outline(text), [":Methods (n = 3) differed.", ":Results [4] agree."]);
+}
+
 #[test]
 fn a_section_may_lack_its_last_full_stop() {
     let text =
@@ -263,7 +304,7 @@ const SECTIONS: [(char, [&str; 3]); 4] = [
         [
             "Methods|Study design|Materials and Methods",
             "Cohort study.|A 12-week trial.|Patients 65 or older came.|Case report.",
-            "|Participants in the IV arm rested.|The population ICC was set.",
+            "|Patients 65 or older rested.|Participants in the IV arm rested.|The population ICC was set.",
         ],
     ),
     (

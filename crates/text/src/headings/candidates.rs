@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::run_in::{continues, ends_in_lower_case, run_in, starts_afresh};
 use super::{Form, Heading, heading_roles};
 use crate::role::Roles;
 use crate::split::{after_blanks, trimmed};
@@ -117,45 +118,4 @@ fn end_of_mark(text: &str, at: usize, place: Place) -> Option<usize> {
         rest.strip_prefix([']', '】']).or(dash).or(emphasised.then_some(rest))
     };
     marked.map(|rest| text.len() - rest.trim_start_matches(is_emphasis).len())
-}
-
-fn continues(rest: &str) -> bool {
-    let word = rest.trim_start_matches(is_blank).split(is_blank).next().unwrap_or_default();
-    word.starts_with(char::is_lowercase) && !word.chars().take(LONGEST).any(|c| c.is_uppercase() || c.is_numeric())
-}
-
-fn starts_afresh(rest: &str) -> bool {
-    rest.trim_start_matches(is_blank).starts_with(|c: char| c.is_uppercase() || c.is_numeric())
-}
-
-/// The heading that opens `line` and runs straight into a capital or a number.
-fn run_in<'a>(text: &str, line: &'a str) -> Option<(&'a str, Roles)> {
-    if !line.starts_with(char::is_uppercase)
-        || ["A ", "Our ", "The ", "This "].iter().any(|word| line.starts_with(word))
-    {
-        return None;
-    }
-    let word_ends = line.char_indices().skip(1).filter(|&(at, c)| {
-        let before = line[..at].chars().next_back().unwrap_or(' ');
-        before.is_alphabetic() && (c == ' ' || (before.is_lowercase() && c.is_uppercase()))
-    });
-    let mut found: Option<(&str, Roles)> = None;
-    for at in word_ends.map(|(at, _)| at).take(6).filter(|&at| starts_afresh(&text[at..])) {
-        let Some(roles) = heading_roles(&line[..at]) else { continue };
-        // The sentence may open with words of headings: "Objective To review 20", "Results Overall 20".
-        if found.is_none() || !ends_in_lower_case(&line[..at]) {
-            found = Some((&line[..at], roles));
-        }
-        let (phrase, next) = (&line[..at], line[at..].split_whitespace().next().unwrap_or_default());
-        let leaves_capitals = !phrase.contains(char::is_lowercase) && next.contains(char::is_lowercase);
-        let after_plural = phrase.ends_with(['s', 'S']) && !listed("and for in of or to", next);
-        if ends_in_lower_case(phrase) || leaves_capitals || after_plural {
-            break;
-        }
-    }
-    found
-}
-
-fn ends_in_lower_case(phrase: &str) -> bool {
-    phrase.rsplit(is_blank).next().is_some_and(|word| word.starts_with(char::is_lowercase))
 }

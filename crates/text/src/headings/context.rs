@@ -20,10 +20,9 @@ pub(super) fn without_statements(text: &str, headings: Vec<Heading>) -> Vec<Head
                 Form::Unstopped => adds_no_role,
                 Form::Marked => fills,
                 Form::Stop => fills || (adds_no_role && (opens || section.form != Form::Stop)),
-                // "Patients 65 or older" may open any section, or any result.
-                Form::RunIn => {
-                    heading.roles == Role::Methods.into() && (opens || section.roles == Role::Results.into())
-                }
+                // "Patients ASA I" may open any section, or any result.
+                Form::RunIn if heading.roles == Role::Methods.into() => opens || section.roles == Role::Results.into(),
+                Form::RunIn => opens && adds_no_role,
             }
         });
         if !is_statement {
@@ -39,7 +38,7 @@ pub(super) fn drop_doubtful(text: &str, headings: &mut Vec<Heading>) {
     let in_capitals = naming().filter(|heading| heading.capitals).count();
     let marked = naming().filter(|heading| heading.form != Form::RunIn).count();
     let run_in = naming().filter(|heading| heading.form == Form::RunIn);
-    // "Patients 65 years or older" opens like a heading, and so one such opening proves nothing.
+    // "Patients ASA I" opens like a heading, and so one such opening proves nothing.
     let run_in_style = roles_differ(run_in) && marked < 3;
     let has_sections = roles_differ(naming());
     let has_colons = naming().any(|heading| heading.form == Form::Colon);

@@ -2,6 +2,7 @@
 
 mod candidates;
 mod context;
+mod run_in;
 mod table;
 
 use std::ops::Range;
