@@ -5,6 +5,7 @@ use std::ops::Range;
 use unicode_normalization::char::is_combining_mark;
 
 use crate::abbreviations::{self, Abbreviation, may_precede_a_name, opens_sentences, takes_a_letter};
+use crate::headings::opens_glued;
 use crate::{heading_roles, is_blank, is_line_break, listed};
 
 /// Characters read on either side of a stop.
@@ -223,11 +224,8 @@ impl<'a> Stop<'a> {
     }
 
     fn heading_follows(&self) -> bool {
-        // Text taken from markup may have nothing after a heading: "MethodsWe enrolled".
-        let word = self.next_word();
-        let glued = word.rfind(char::is_uppercase).filter(|&at| word[..at].ends_with(char::is_lowercase));
-        let phrases = [self.after.split_once(':').map(|(phrase, _)| phrase), glued.map(|at| &word[..at])];
-        phrases.into_iter().flatten().any(|phrase| heading_roles(phrase).is_some())
+        let marked = self.after.strip_prefix('[').map_or(self.after.split_once(':'), |rest| rest.split_once(']'));
+        opens_glued(self.after) || marked.is_some_and(|(phrase, _)| heading_roles(phrase).is_some())
     }
 
     /// "groups.The gain", but not "ClinicalTrials.gov", "p.Gly138Ser" or "example.org/a.Html".
@@ -241,7 +239,7 @@ impl<'a> Stop<'a> {
             && !self.after.strip_prefix(next).is_some_and(|rest| rest.starts_with(['.', '/', '(']));
         let (_, word) = last_word(token);
         let finished = word.chars().count() != 1 || word.starts_with(char::is_numeric);
-        self.after.starts_with(char::is_uppercase) && finished && (self.heading_follows() || (ordinary && !address))
+        self.after.starts_with(char::is_uppercase) && (self.heading_follows() || (finished && ordinary && !address))
     }
 
     /// "vitamin D. Supplements" ends a sentence; "R. T. Imbrogno" and "E. coli" do not.

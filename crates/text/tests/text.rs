@@ -125,6 +125,7 @@ fn a_section_keeps_a_statement_in_the_words_of_a_heading() {
         for text in [
             "OBJECTIVE: To see. DESIGN: {} RESULTS: It worked.",
             "Objective. To see. Study Design. {} Results. It worked.",
+            "Objective - To see. Design - {} Results - It worked.",
             "Objective To see. Design {} Results It worked.",
             "OBJECTIVE To see. DESIGN {} RESULTS It worked.",
             "Objective\nTo see.\nDesign\n{}\nResults\nIt worked.",
@@ -176,10 +177,13 @@ fn a_sentence_that_opens_like_a_heading_stays_whole() {
 
 fn assert_whole_among_run_in_headings(sentence: &str) {
     let said = |role| format!("{role}:{sentence}");
-    for headings in [["Background", "Methods", "Conclusions"], ["BACKGROUND", "METHODS", "CONCLUSIONS"]] {
-        let [background, methods, conclusions] = headings;
-        let text = format!("{background} {sentence} {methods} We did. {sentence} {conclusions} {sentence}");
-        assert_eq!(outline(&text), [said('b'), "m:We did.".into(), said('m'), said('c')], "{text}");
+    for template in
+        ["Background|{}|Methods|We did. {}|Conclusions|{}", "BACKGROUND|{}|METHODS|We did. {}|CONCLUSIONS|{}"]
+    {
+        for gap in [" ", ""] {
+            let text = template.replace('|', gap).replace("{}", sentence);
+            assert_eq!(outline(&text), [said('b'), "m:We did.".into(), said('m'), said('c')], "{text}");
+        }
     }
 }
 
@@ -208,11 +212,32 @@ fn a_heading_with_no_punctuation_takes_no_word_from_a_sentence() {
 
 #[test]
 fn a_heading_with_no_punctuation_may_stand_before_any_start_of_a_sentence() {
-    ["(1) Ten came.", "“Orrin” is a game.", "[18F]FDG was given.", "mRNA fell.", "p53 rose.", "β-Blockers help."]
+    ["(1) Ten came.", "“Orrin” is a game.", "[18F]FDG was given.", "β-Blockers help.", "183 came.", "Seven took 24 h."]
         .into_iter()
         .for_each(assert_whole_among_run_in_headings);
+    assert_eq!(outline("Aim p53 was sought. Results mRNA fell."), ["o:p53 was sought.", "r:mRNA fell."]);
+    assert_eq!(outline("AIMSTo see.METHODSeven came.RESULTSCT won."), ["o:To see.", "m:Seven came.", "r:CT won."]);
     let text = "Methods (n = 3) differed. Results [4] agree.";
     assert_eq!(outline(text), [":Methods (n = 3) differed.", ":Results [4] agree."]);
+}
+
+#[test]
+fn wrapping_a_line_makes_no_heading() {
+    for sentence in [
+        "Patients\n(n = 30) came.",
+        "Control\nGPs gave care.",
+        "Subjects\n40 years or older came.",
+        "It is listed (ClinicalTrials.gov\nIdentifier: NCT01).",
+    ] {
+        let text = format!("AIM: To see. METHODS: We did. {sentence} RESULTS: None.");
+        assert_eq!(outline(&text), ["o:To see.", "m:We did.", &format!("m:{sentence}"), "r:None."]);
+    }
+    assert_eq!(outline("Aim\nTo see. Design\nA trial. Results\n(1) None."), ["o:To see.", "m:A trial.", "r:(1) None."]);
+}
+
+#[test]
+fn a_heading_in_brackets_ends_a_sentence() {
+    assert_eq!(outline("[Methods] It took 24 h. [Results] None."), ["m:It took 24 h.", "r:None."]);
 }
 
 #[test]
@@ -275,7 +300,23 @@ fn only_plainly_foreign_text_is_refused() {
 /// Each of these would take minutes if some step were quadratic.
 #[test]
 fn long_repetitive_text_is_covered() {
-    for unit in [".", "a.", "(", "A ", "A. ", " ", "\n", "*", "Methods: ", "Methods\na", "1.", ". [1", "a.\n\n\n"] {
+    for unit in [
+        ".",
+        "a.",
+        "(",
+        "A ",
+        "A. ",
+        " ",
+        "\n",
+        "*",
+        "Methods: ",
+        "Methods\na",
+        "MethodsA.",
+        "A. Methods\n",
+        "1.",
+        ". [1",
+        "a.\n\n\n",
+    ] {
         let text = format!("Start {} end", unit.repeat(200_000 / unit.len()));
         assert_eq!(sentences(&text).last().unwrap().span.end, text.len(), "{unit:?}");
     }
@@ -329,7 +370,7 @@ proptest! {
 
     #[test]
     fn any_style_of_heading_gives_the_same_sentences(
-        style in prop::sample::select(&["{}: ", "{}. ", "{} ", "\n{}\n", "[{}] ", "**{}** ", "{} – "]),
+        style in prop::sample::select(&["{}: ", "{}. ", "{} ", "\n{}\n", "[{}] ", "**{}** ", "{} – ", "{} - ", "{}"]),
         capitals: bool,
         picks: [[prop::sample::Index; 3]; 4],
     ) {

@@ -2,14 +2,11 @@
 
 use std::ops::Range;
 
-use super::run_in::{continues, ends_in_lower_case, run_in, starts_afresh};
-use super::{Form, Heading, heading_roles};
+use super::run_in::{continues, ends_in_lower_case, may_precede, run_in, starts_afresh};
+use super::{Form, Heading, LONGEST, heading_roles};
 use crate::role::Roles;
-use crate::split::{after_blanks, trimmed};
+use crate::split::{after_blanks, asides, trimmed};
 use crate::{is_blank, is_line_break, listed};
-
-/// Bytes in the longest heading.
-const LONGEST: usize = 90;
 
 /// Where a heading could start.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,9 +21,14 @@ pub(super) fn find(text: &str, sentences: &[Range<usize>]) -> Vec<Heading> {
     let mut headings: Vec<Heading> = Vec::new();
     let mut starts = sentences.iter().map(|span| span.start).peekable();
     let (mut free, mut new_line, mut new_word) = (after_blanks(text, 0), true, true);
+    let mut asides = asides(text).into_iter().peekable();
     for (at, c) in text.char_indices() {
+        asides.next_if(|aside| aside.end <= at);
         let place = if starts.next_if_eq(&at).is_some() || at == free {
             Some(Place::Sentence)
+        } else if asides.peek().is_some_and(|aside| aside.start < at) {
+            // "(ClinicalTrials.gov Identifier: …)" may wrap anywhere.
+            None
         } else if !c.is_uppercase() {
             (new_line && matches!(c, '#' | '*')).then_some(Place::Line)
         } else if new_line {
@@ -65,9 +67,9 @@ fn heading_at(text: &str, start: usize, place: Place) -> Option<Heading> {
     }
 
     let line = run.split(is_line_break).next().unwrap_or(run);
-    let dashed = run.split(" - ").next().unwrap_or(run);
+    let dashed = line.split_once(" - ").map_or("", |(phrase, _)| phrase);
     // In capitals, a heading's second line looks like the start of a section.
-    let phrases = if run.contains(char::is_lowercase) { [line, run, dashed] } else { [run, line, dashed] };
+    let phrases = if run.contains(char::is_lowercase) { [dashed, line, run] } else { [dashed, run, line] };
     for phrase in phrases {
         let phrase = phrase.trim_end_matches(is_blank);
         if let Some(end) = end_of_mark(text, from + phrase.len(), place)
@@ -79,6 +81,13 @@ fn heading_at(text: &str, start: usize, place: Place) -> Option<Heading> {
                 mark if mark.contains('.') => Form::Stop,
                 _ => Form::Marked,
             };
+            // In wrapped text, a sentence's first word may end a line: "… seen. Patients⏎(n = 30)".
+            let ends_line = text[from + phrase.len()..end].chars().all(is_blank);
+            let earlier = text[..start].trim_end_matches(|c| is_blank(c) && !is_line_break(c));
+            let opens_line = earlier.is_empty() || earlier.ends_with(is_line_break);
+            if ends_line && !opens_line && end < text.len() && !may_precede(phrase, &text[end..]) {
+                break;
+            }
             // "Design Cohort study." is a heading and a sentence.
             if form == Form::Stop && ends_in_lower_case(phrase) && run_in(&text[from..], phrase).is_some() {
                 break;

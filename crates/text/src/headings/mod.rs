@@ -11,8 +11,11 @@ use crate::role::{Role, Roles};
 use crate::split::split;
 use candidates::find;
 use context::{drop_doubtful, settle_roles, without_statements};
+pub(crate) use run_in::opens_glued;
 pub use table::heading_roles;
 
+/// Bytes in the longest heading.
+const LONGEST: usize = 90;
 const NOTICES: &str = "©|(c) 19|(c) 20|copyright|crown copyright|published by|this article is protected by copyright\
     |(psycinfo database record";
 

@@ -1,6 +1,6 @@
 //! Finds where a heading with no punctuation ends and its sentence starts: "Methods We enrolled".
 
-use super::heading_roles;
+use super::{LONGEST, heading_roles};
 use crate::role::Roles;
 use crate::{is_blank, listed};
 
@@ -16,23 +16,10 @@ const AGED: &str = "animals outcomes participants patients subjects";
 
 /// The heading that opens `line`, which is the start of `text`.
 pub(super) fn run_in<'a>(text: &str, line: &'a str) -> Option<(&'a str, Roles)> {
-    if !line.starts_with(char::is_uppercase)
-        || ["A ", "Our ", "The ", "This "].iter().any(|word| line.starts_with(word))
-    {
-        return None;
-    }
-    let word_ends = line.char_indices().skip(1).filter(|&(at, c)| {
-        let before = line[..at].chars().next_back().unwrap_or(' ');
-        before.is_alphabetic() && (c == ' ' || (before.is_lowercase() && c.is_uppercase()))
-    });
     let mut found: Option<(&str, Roles)> = None;
-    for at in word_ends.map(|(at, _)| at).take(6) {
-        let (phrase, rest) = (&line[..at], &text[at..]);
-        let is_main = listed(MAIN, last_word(phrase));
-        if !(starts_afresh(rest) || (is_main && starts_oddly(rest))) || opens_its_sentence(phrase, rest) {
-            continue;
-        }
-        let Some(roles) = heading_roles(phrase) else { continue };
+    for at in word_ends(text).take_while(|&at| at <= line.len()).take(8) {
+        let phrase = &line[..at];
+        let Some(roles) = may_precede(phrase, &text[at..]).then(|| heading_roles(phrase)).flatten() else { continue };
         // The sentence may open with words of headings: "Objective To review 20", "Results Overall 20".
         if found.is_none() || !ends_in_lower_case(phrase) {
             found = Some((phrase, roles));
@@ -40,7 +27,7 @@ pub(super) fn run_in<'a>(text: &str, line: &'a str) -> Option<(&'a str, Roles)> 
         let next = line[at..].split_whitespace().next().unwrap_or_default();
         let leaves_capitals = !phrase.contains(char::is_lowercase) && next.contains(char::is_lowercase);
         // "Background Type 2 diabetes" does not go on, but "Background Data" and "Aims Of The Study" do.
-        let is_whole = match is_main {
+        let is_whole = match is_main(phrase) {
             true => !listed("and data of or", next),
             false => phrase.ends_with(['s', 'S']) && !listed("and for in of or to", next),
         };
@@ -49,6 +36,41 @@ pub(super) fn run_in<'a>(text: &str, line: &'a str) -> Option<(&'a str, Roles)> 
         }
     }
     found
+}
+
+/// Whether `text` opens with a heading that has no space after it, as markup leaves it: "MethodsWe", "Results183".
+pub(crate) fn opens_glued(text: &str) -> bool {
+    run_in(text, text.split(is_blank).next().unwrap_or_default())
+        .is_some_and(|(phrase, _)| !text[phrase.len()..].starts_with(is_blank))
+}
+
+/// Where a word ends at a space, or runs into the next.
+fn word_ends(text: &str) -> impl Iterator<Item = usize> {
+    let text = &text[..text.floor_char_boundary(LONGEST)];
+    let ends = move |&(at, c): &(usize, char)| {
+        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
+        let opens_word = after.starts_with(|next: char| next.is_ascii_lowercase() || (c, next) == ('A', ' '));
+        match c {
+            _ if c.is_ascii_lowercase() || !before.ends_with(char::is_alphabetic) => false,
+            ' ' => true,
+            _ if c.is_uppercase() && (opens_word || before.ends_with(char::is_lowercase)) => true,
+            // "METHODSCT" has a plural.
+            _ => is_main(before) && (c != 'S' || before.ends_with('S')),
+        }
+    };
+    text.char_indices().filter(ends).map(|(at, _)| at)
+}
+
+/// Whether `phrase` could be a heading with only white space between it and `rest`.
+pub(super) fn may_precede(phrase: &str, rest: &str) -> bool {
+    phrase.starts_with(char::is_uppercase)
+        && !["A ", "Our ", "The ", "This "].iter().any(|word| phrase.starts_with(word))
+        && (starts_afresh(rest) || (is_main(phrase) && starts_oddly(rest)))
+        && !opens_its_sentence(phrase, rest)
+}
+
+fn is_main(phrase: &str) -> bool {
+    listed(MAIN, last_word(phrase))
 }
 
 /// Whether the sentence needs these words of a heading.
@@ -65,7 +87,7 @@ fn opens_its_sentence(phrase: &str, rest: &str) -> bool {
 /// Whether a sentence starts with neither a capital nor a number: "(1) To", "“Airwave”", "[18F]FDG", "mRNA", "β-Blockers".
 fn starts_oddly(rest: &str) -> bool {
     let word = first_word(rest);
-    ["(1)", "(a)", "(i)", "a)", "i)"].iter().any(|item| word.starts_with(item))
+    ["(1)", "(a)", "(A)", "(i)", "a)", "i)"].iter().any(|item| word.starts_with(item))
         || word.starts_with(|c| matches!(c, '"' | '\'' | '“' | '‘' | 'α'..='ω'))
         || (word.starts_with('[') && word.contains(char::is_uppercase))
         || (word.starts_with(char::is_lowercase) && !continues(word))
